@@ -1,0 +1,10 @@
+package main
+
+import "github.com/spf13/cobra"
+
+// subcommands lists every subcommand, in alphabetical order.
+func subcommands() []*cobra.Command {
+	return []*cobra.Command{
+		newVersionCommand(),
+	}
+}
