@@ -1,0 +1,84 @@
+// Package approval puts the gate's questions to a person.
+package approval
+
+import (
+	"context"
+	"errors"
+)
+
+// An Approver reaches a person. It may be called concurrently.
+type Approver interface {
+	// Approve waits for the answer. Any error is a refusal; [ErrNobody] says
+	// that the question reached no one.
+	Approve(context.Context, Request) (Answer, error)
+}
+
+// ErrNobody says that there is no person to ask.
+var ErrNobody = errors.New("nobody to ask")
+
+// Func makes a function an [Approver].
+type Func func(context.Context, Request) (Answer, error)
+
+// Approve calls f.
+func (f Func) Approve(ctx context.Context, request Request) (Answer, error) { return f(ctx, request) }
+
+// An Answer says how far an approval reaches.
+type Answer uint8
+
+// The answers, from the narrowest to the widest.
+const (
+	Deny Answer = iota
+	Once
+	Session
+	Always
+)
+
+func (a Answer) String() string {
+	switch a {
+	case Once:
+		return "once"
+	case Session:
+		return "session"
+	case Always:
+		return "always"
+	default:
+		return "deny"
+	}
+}
+
+// A Request is one question. Its strings are untrusted and not escaped.
+type Request struct {
+	// Agent is the identity of the agent that wants to act.
+	Agent string
+	// Tool names the kind of action.
+	Tool string
+	// Subject is the whole command, path, URL or host.
+	Subject string
+	// Dir is the folder in which a command would start.
+	Dir string
+	// Parts holds what needs approval, and why.
+	Parts []Part
+	// Widest is the widest answer on offer. A wider one counts as Widest.
+	Widest Answer
+	// Rules holds what [Always] would add to the user's settings.
+	Rules []string
+	// Running says that a sandboxed command caused the question, and is alive.
+	Running bool
+}
+
+// A Part is one piece of an action that needs approval.
+type Part struct {
+	Text string
+	Why  string
+}
+
+// Person returns an approver that looks for the terminal each time there is a
+// question, and so costs nothing until then.
+func Person() Approver {
+	return Func(func(ctx context.Context, request Request) (Answer, error) {
+		if terminal, ok := Terminal(); ok {
+			return terminal.Approve(ctx, request)
+		}
+		return Deny, ErrNobody
+	})
+}
