@@ -1,6 +1,10 @@
 package protect
 
-import "github.com/jail-sandbox/jail/internal/sandbox"
+import (
+	"io/fs"
+
+	"github.com/jail-sandbox/jail/internal/sandbox"
+)
 
 // Op is a way of changing the file system.
 type Op uint8
@@ -39,12 +43,19 @@ type Change struct {
 	IsDir bool
 	// Links is the link count of the file that Modify or Metadata changes.
 	Links uint64
+	// Chmod marks a Metadata change that sets the permission bits to Mode.
+	Chmod bool
+	Mode  fs.FileMode
 }
 
 // A Ruling says what to do about a [Change]. The zero value means go ahead.
 type Ruling struct {
 	// Denial refuses the change.
 	Denial *sandbox.Denial
+	// CrossDevice, with a Denial, says that a copy would be allowed where the
+	// link is not. The command should get EXDEV, on which tools fall back to
+	// copying, and the user need not be told.
+	CrossDevice bool
 	// Stage, for Create and Modify, means that the verdict depends on the
 	// content. The command gets a scratch file, and what that holds when it is
 	// closed reaches the path only if [Judge.Land] agrees.

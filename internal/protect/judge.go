@@ -60,3 +60,7 @@ func (j *Judge) Done(Change) {}
 func refusal(path string, d profiles.Decision) *sandbox.Denial {
 	return &sandbox.Denial{Kind: sandbox.KindWrite, Target: path, Rule: d.Rule, Fix: d.Fix}
 }
+
+// Close must be called once nothing of the run is left. It disarms the commands
+// that an unfinished rebase would run when the user continues it.
+func (j *Judge) Close() {}
