@@ -1,0 +1,111 @@
+# Shared by the scripts in this folder, which source it.
+# shellcheck shell=bash
+
+set -euo pipefail
+
+repo=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# Tools and images that the scripts fetch stay out of the checkout.
+tools=${JAIL_TOOLS:-/var/tmp/jail-tools-$(id -u)}
+
+say() { printf '== %s\n' "$*" >&2; }
+
+die() {
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+	exit 1
+}
+
+as_root() {
+	if [ "$(id -u)" = 0 ]; then
+		"$@"
+	elif command -v sudo >/dev/null; then
+		sudo "$@"
+	else
+		die "this needs root, and there is no sudo; as root, run: $*"
+	fi
+}
+
+# We run what is in this folder, so it must not be another user's.
+need_tools_dir() {
+	mkdir -p "$tools"
+	if [ -L "$tools" ] || [ ! -O "$tools" ]; then
+		die "$tools is not your own folder; set JAIL_TOOLS to one that is"
+	fi
+}
+
+apt_get() {
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 "$@" >&2
+}
+
+# One unreachable third-party source should not stop an install from the rest.
+refresh_packages() { apt_get update || say "some package sources did not answer"; }
+
+# need_packages installs whichever of the named Debian packages are missing.
+need_packages() {
+	if ! command -v apt-get >/dev/null; then
+		say "no apt-get here; tests will skip what they need from: $*"
+		return
+	fi
+	local name missing=()
+	for name in "$@"; do
+		# Provides counts: some builds of nodejs bring npm, and conflict with Debian's.
+		dpkg-query -W -f '${db:Status-Status} ${Package}, ${Provides},\n' |
+			grep -E "^installed( .*)? ${name//+/\\+}[, ]" >/dev/null || missing+=("$name")
+	done
+	[ ${#missing[@]} -gt 0 ] || return 0
+	say "installing ${missing[*]}"
+	refresh_packages
+	apt_get install -y --no-install-recommends "${missing[@]}"
+}
+
+# packages_in prints the names in a package list, without its comments.
+packages_in() { sed -e 's/#.*//' -e 's/\r$//' "$1" | xargs -n1 | sort -u; }
+
+# Go 1.21 and later fetch the version that go.mod asks for by themselves.
+usable_go() { "$1" version 2>/dev/null | grep -Eq ' go1\.(2[1-9]|[3-9][0-9])'; }
+
+find_go() {
+	local go
+	for go in "$(command -v go)" /usr/local/go/bin/go /usr/lib/go-1.*/bin/go; do
+		if usable_go "$go"; then
+			PATH=${go%/go}:$PATH
+			return 0
+		fi
+	done
+	return 1
+}
+
+newest_go_package() {
+	apt-cache search --names-only '^golang-1\.(2[1-9]|[3-9][0-9])-go$' | cut -d' ' -f1 | sort -V | tail -n1
+}
+
+# Debian 12 has a usable Go only among its backports.
+add_backports() {
+	local codename mirror
+	codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+	# shellcheck disable=SC2016 # apt expands it
+	mirror=$(apt-get indextargets --format '$(REPO_URI)' "Codename: $codename" | sed -n 1p)
+	say "adding $codename-backports to apt's sources, for Go"
+	echo "deb $mirror $codename-backports main" | as_root tee /etc/apt/sources.list.d/backports.list >/dev/null
+	refresh_packages
+}
+
+need_go() {
+	if ! find_go; then
+		command -v apt-get >/dev/null || die "Go 1.21 or later is needed: see https://go.dev/doc/install"
+		refresh_packages
+		[ -n "$(newest_go_package)" ] || add_backports
+		[ -n "$(newest_go_package)" ] || die "apt has no Go 1.21 or later: see https://go.dev/doc/install"
+		need_packages ca-certificates "$(newest_go_package)"
+		find_go || die "the Go that apt installed does not run"
+	fi
+	export GOTOOLCHAIN=auto CGO_ENABLED=0
+	# Tests run Go with a fake home, where it could not fetch that version again.
+	PATH=$(go -C "$repo" env GOROOT)/bin:$PATH
+}
+
+need_test_packages() {
+	local names
+	names=$(packages_in "$repo/scripts/packages.txt")
+	# shellcheck disable=SC2086 # one argument a name
+	need_packages $names
+}
