@@ -1,0 +1,126 @@
+package main
+
+import (
+	"cmp"
+	"encoding"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/jail-sandbox/jail/profiles"
+)
+
+// runFlags holds the flags of a run.
+type runFlags struct {
+	// settings is the flags' own layer of the policy.
+	settings     profiles.Settings
+	workspace    string
+	settingsFile string
+
+	// session and agent default to JAIL_SESSION and JAIL_AGENT.
+	session string
+	agent   string
+	// trust is nil unless --trust was given.
+	trust *float64
+
+	noNamespaces bool
+	snapshot     bool
+	traceReads   bool
+	report       string
+	quiet        bool
+	verbose      bool
+}
+
+func (f *runFlags) register(set *pflag.FlagSet) {
+	set.SortFlags = false
+	sandbox, permissions := &f.settings.Sandbox, &f.settings.Permissions
+	files, network := &sandbox.Filesystem, &sandbox.Network
+
+	set.StringVar(&f.workspace, "workspace", "", "the project's `DIR` (default: the nearest folder with .git or .jail)")
+	set.StringVar(&f.settingsFile, "settings", "", "a further settings `FILE`")
+	set.StringArrayVarP(&f.settings.Profiles, "profile", "p", nil, "apply the built-in profile `NAME` (see 'jail profile list')")
+	set.StringVar((*string)(&permissions.DefaultMode), "mode", "", "the `MODE`: default, strict, dontAsk, plan, auto or bypassPermissions")
+
+	set.StringArrayVar(&files.AllowWrite, "allow-write", nil, "let the command change `PATH`")
+	set.StringArrayVar(&files.DenyWrite, "deny-write", nil, "keep `PATH` read-only")
+	set.StringArrayVar(&files.AllowRead, "allow-read", nil, "let the command read `PATH` in a secret store")
+	set.StringArrayVar(&files.DenyRead, "deny-read", nil, "keep `PATH` unreadable")
+	set.StringArrayVar(&network.AllowedDomains, "allow-domain", nil, "allow `ENTRY`: a host, *.domain, * or an IP address, with an optional :port")
+	set.StringArrayVar(&network.DeniedDomains, "deny-domain", nil, "refuse `ENTRY`, whatever allows it")
+	set.Func("allow-local-port", "allow port `N` on the host's loopback", appendPort(&network.AllowLocalPorts))
+	set.Func("publish", "make the run's `PORT` reachable from the host's loopback", appendPort(&network.PublishPorts))
+	set.StringArrayVar(&network.AllowUnixSockets, "allow-unix-socket", nil, "allow the host's Unix socket at `PATH`")
+	set.StringArrayVar(&sandbox.Env.Keep, "keep-env", nil, "pass on the variable `NAME` although it looks like a credential")
+	set.Func("env", "set `NAME=VALUE` for the command", f.setVariable)
+	set.StringArrayVar(&permissions.Allow, "allow", nil, "allow what `RULE` matches, such as 'Bash(npm test *)'")
+	set.StringArrayVar(&permissions.Ask, "ask", nil, "ask before what `RULE` matches")
+	set.StringArrayVar(&permissions.Deny, "deny", nil, "refuse what `RULE` matches")
+
+	set.StringVar(&sandbox.Backend, "backend", "", "the back end's `NAME`: auto, landlock, bwrap or seatbelt")
+	set.BoolVar(&f.noNamespaces, "no-namespaces", false, "behave as in a locked-down container")
+	set.StringVar(&f.session, "session", "", "the named session's `ID`")
+	set.StringVar(&f.agent, "agent", "", "the agent's `NAME`")
+	set.Func("trust", "lower the agent's trust to `SCORE`, from 0 to 1", f.setTrust)
+	set.Func("timeout", "end the run after `DURATION`, such as 10m", setText(&sandbox.Limits.Timeout))
+	set.Func("max-memory", "limit the run's memory to `SIZE`, such as 4GiB", setText(&sandbox.Limits.Memory))
+	set.IntVar(&sandbox.Limits.Processes, "max-procs", 0, "limit the run to `N` processes")
+	set.BoolVar(&f.snapshot, "snapshot", false, "record changes to the workspace for 'jail diff' and 'jail undo'")
+	set.BoolVar(&f.traceReads, "trace-reads", false, "explain refused reads too, at some cost")
+	set.StringVar(&f.report, "report", "", "write a JSON report of the run to `FILE`")
+	set.BoolVarP(&f.quiet, "quiet", "q", false, "print no warnings or explanations")
+	set.BoolVarP(&f.verbose, "verbose", "v", false, "say what confines the run")
+
+	// Set after registering, so that --help doesn't show them as defaults.
+	f.session, f.agent = os.Getenv("JAIL_SESSION"), os.Getenv("JAIL_AGENT")
+}
+
+// options returns what [profiles.Load] needs to see these flags.
+func (f *runFlags) options() profiles.Options {
+	return profiles.Options{Workspace: f.workspace, SettingsFile: f.settingsFile, Flags: f.settings}
+}
+
+// policy resolves the flags and every settings file.
+func (f *runFlags) policy() (*profiles.Policy, error) {
+	return profiles.Load(f.options())
+}
+
+func (f *runFlags) setVariable(assignment string) error {
+	name, value, ok := strings.Cut(assignment, "=")
+	if !ok {
+		return fmt.Errorf("write NAME=VALUE, or use --keep-env %s to pass on your own value", cmp.Or(name, "NAME"))
+	}
+	env := &f.settings.Sandbox.Env
+	if env.Set == nil {
+		env.Set = map[string]string{}
+	}
+	env.Set[name] = value
+	return nil
+}
+
+func (f *runFlags) setTrust(text string) error {
+	score, err := strconv.ParseFloat(text, 64)
+	if inRange := 0 <= score && score <= 1; err != nil || !inRange {
+		return errors.New("a trust score is a number from 0 to 1")
+	}
+	f.trust = &score
+	return nil
+}
+
+func appendPort(ports *[]uint16) func(string) error {
+	return func(text string) error {
+		port, err := strconv.ParseUint(text, 10, 16)
+		if err != nil || port == 0 {
+			return errors.New("a port is a number from 1 to 65535")
+		}
+		*ports = append(*ports, uint16(port))
+		return nil
+	}
+}
+
+func setText(target encoding.TextUnmarshaler) func(string) error {
+	return func(text string) error { return target.UnmarshalText([]byte(text)) }
+}
