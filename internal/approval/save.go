@@ -1,0 +1,177 @@
+package approval
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/jail-sandbox/jail/internal/statefile"
+)
+
+// Save adds entries to the list at a dotted key of a settings file. The rest of
+// the file stays byte for byte, and a symlink to it stays a symlink. Processes
+// take turns through the lock file.
+func Save(path, lock, key string, entries []string) error {
+	if err := statefile.MkdirAll(filepath.Dir(lock)); err != nil {
+		return err
+	}
+	held, err := statefile.Lock(lock)
+	if err != nil {
+		return err
+	}
+	defer held.Unlock()
+
+	mode, text := fs.FileMode(0o600), []byte(nil)
+	switch _, err := os.Lstat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		if err := statefile.MkdirAll(filepath.Dir(path)); err != nil {
+			return err
+		}
+	default:
+		if path, mode, text, err = readThroughLinks(path); err != nil {
+			return err
+		}
+	}
+	if text, err = withEntries(text, strings.Split(key, "."), entries); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if err := statefile.Write(path, text); err != nil {
+		return err
+	}
+	return os.Chmod(path, mode)
+}
+
+func readThroughLinks(link string) (path string, mode fs.FileMode, text []byte, err error) {
+	if path, err = filepath.EvalSymlinks(link); err != nil {
+		return "", 0, nil, err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", 0, nil, err
+	}
+	if mode = info.Mode().Perm(); mode&0o200 == 0 {
+		return "", 0, nil, fmt.Errorf("%s is read-only", path)
+	}
+	text, err = os.ReadFile(path)
+	return path, mode, text, err
+}
+
+func withEntries(text []byte, key, entries []string) ([]byte, error) {
+	const byteOrderMark = "\ufeff"
+	text, marked := bytes.CutPrefix(text, []byte(byteOrderMark))
+	newline := "\n"
+	if bytes.Contains(text, []byte("\r\n")) {
+		newline = "\r\n"
+	}
+	root, err := hujson.Parse(slices.Concat(text, []byte("\n"))) // A last comment needs its line ended.
+	if err == nil {
+		root.AfterExtra = root.AfterExtra[:len(root.AfterExtra)-1]
+	} else {
+		// A file of nothing but comments is an empty one.
+		if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
+			text = append(text, newline...)
+		}
+		var again error
+		if root, again = hujson.Parse(append(text, "{"+newline+"}"+newline...)); again != nil {
+			return nil, err
+		}
+	}
+	list, err := listAt(&root, key, newline)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		addEntry(list, entry, newline)
+	}
+	if marked {
+		return append([]byte(byteOrderMark), root.Pack()...), nil
+	}
+	return root.Pack(), nil
+}
+
+// listAt finds the list at key, and makes whatever is missing on the way.
+func listAt(value *hujson.Value, key []string, newline string) (*hujson.Array, error) {
+	for depth, name := range key {
+		object, ok := value.Value.(*hujson.Object)
+		if !ok {
+			return nil, fmt.Errorf("what holds %q is not an object", name)
+		}
+		i := slices.IndexFunc(object.Members, func(m hujson.ObjectMember) bool { return isString(m.Name, name) })
+		if i < 0 {
+			i = len(object.Members)
+			member := hujson.ObjectMember{Name: hujson.Value{Value: literal(name)}, Value: hujson.Value{BeforeExtra: []byte(" ")}}
+			var previous *hujson.Value
+			if i > 0 {
+				previous = &object.Members[i-1].Name
+			}
+			member.Name.BeforeExtra = leadIn(previous, &object.AfterExtra, newline)
+			object.Members = append(object.Members, member)
+		}
+		value = &object.Members[i].Value
+		if value.Value == nil || value.Value.Kind() == 'n' {
+			value.Value = &hujson.Object{}
+			if depth == len(key)-1 {
+				value.Value = &hujson.Array{}
+			}
+		}
+	}
+	list, ok := value.Value.(*hujson.Array)
+	if !ok {
+		return nil, fmt.Errorf("%s is not a list", strings.Join(key, "."))
+	}
+	return list, nil
+}
+
+func addEntry(list *hujson.Array, entry, newline string) {
+	if slices.ContainsFunc(list.Elements, func(v hujson.Value) bool { return isString(v, entry) }) {
+		return
+	}
+	var previous *hujson.Value
+	if n := len(list.Elements); n > 0 {
+		previous = &list.Elements[n-1]
+	}
+	list.Elements = append(list.Elements, hujson.Value{BeforeExtra: leadIn(previous, &list.AfterExtra, newline), Value: literal(entry)})
+}
+
+// leadIn gives the space to put before a new last item, indented like the one
+// before it. Comments that stood before the closing bracket move from closing
+// into it, so that they stay beside what they describe.
+func leadIn(previous *hujson.Value, closing *hujson.Extra, newline string) hujson.Extra {
+	cut := bytes.LastIndexByte(*closing, '\n')
+	if cut < 0 || len(bytes.TrimSpace((*closing)[cut:])) > 0 {
+		if previous == nil {
+			return nil
+		}
+		return hujson.Extra(" ")
+	}
+	comments, outer := bytes.TrimSuffix((*closing)[:cut], []byte("\r")), string((*closing)[cut+1:])
+	indent := outer + "  "
+	if previous != nil {
+		if at := bytes.LastIndexByte(previous.BeforeExtra, '\n'); at >= 0 && len(bytes.TrimSpace(previous.BeforeExtra[at:])) == 0 {
+			indent = string(previous.BeforeExtra[at+1:])
+		}
+	}
+	*closing = hujson.Extra(newline + outer)
+	return slices.Concat(comments, []byte(newline+indent))
+}
+
+func isString(value hujson.Value, text string) bool {
+	found, ok := value.Value.(hujson.Literal)
+	return ok && found.Kind() == '"' && found.String() == text
+}
+
+func literal(text string) hujson.Literal {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // Any string encodes.
+	return bytes.TrimSpace(encoded.Bytes())
+}
