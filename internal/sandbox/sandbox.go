@@ -49,6 +49,9 @@ type Spec struct {
 	// BeforeChange, if set, is called just before a supervised run creates,
 	// alters, moves or removes a path. An error refuses the change.
 	BeforeChange func(path string) error
+	// BeforeMove, if set, is likewise called before a rename, which changes
+	// every path below its two ends as well.
+	BeforeMove func(from, to string) error
 
 	Network  Network
 	Observer Observer

@@ -1,0 +1,5 @@
+package snapshot
+
+import "errors"
+
+func makeFIFO(string) error { return errors.ErrUnsupported }

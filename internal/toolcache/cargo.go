@@ -1,0 +1,46 @@
+package toolcache
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// cargo gets a home of its own, which also keeps it from credentials.toml.
+func (c *Caches) cargo() {
+	users := c.location("CARGO_HOME", ".cargo")
+	if !c.redirect("CARGO_HOME", users, "cargo") || !exists(users) {
+		return
+	}
+	// cargo reads its settings before it writes anything.
+	for _, name := range [...]string{"config.toml", "config"} {
+		source := filepath.Join(users, name)
+		if exists(source) && !exists(c.private("cargo/"+name)) && c.isReadable(source) {
+			c.lend("cargo", func(l *lender) { l.link(source, name) })
+		}
+	}
+	c.loans = append(c.loans, loan{"cargo", "Cargo.toml", func(l *lender) {
+		crates, repositories := filepath.Join(users, "registry/cache"), filepath.Join(users, "git/db")
+		l.lendOnce("cargo", stamp(append(children(crates), children(repositories)...)...), func() {
+			l.mirror(crates, "registry/cache", func(string) method { return (*lender).link })
+			l.mirror(filepath.Join(users, "registry/index"), "registry/index", linkGitObjects)
+			l.mirror(repositories, "git/db", linkGitObjects)
+		})
+	}})
+}
+
+func linkGitObjects(relative string) method {
+	if strings.Contains(relative, "/objects/") {
+		return (*lender).link
+	}
+	return (*lender).copy
+}
+
+func children(dir string) []string {
+	entries, _ := os.ReadDir(dir) // A missing cache has none.
+	paths := make([]string, len(entries))
+	for i, entry := range entries {
+		paths[i] = filepath.Join(dir, entry.Name())
+	}
+	return paths
+}
