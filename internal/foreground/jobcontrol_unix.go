@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jail-sandbox/jail/internal/approval"
 	"github.com/jail-sandbox/jail/internal/proctree"
 	"github.com/jail-sandbox/jail/internal/sandbox"
 )
@@ -37,6 +38,10 @@ func (j *jobControl) stopWith(command sandbox.Process, sig syscall.Signal) {
 	// With no job control nobody would notice, or wake us; and the command may
 	// be continued from inside.
 	if !j.hasTerminal && !j.sentStop {
+		return
+	}
+	// A question on the terminal pauses the command, and we are the one asking.
+	if sig == unix.SIGSTOP && approval.PausedRecently() {
 		return
 	}
 	owner := 0
