@@ -71,14 +71,17 @@ func (s *Strikes) GoodTurn() {
 	s.Allow()
 }
 
-// Refuse counts the gate's refusal of the action with a digest.
-func (s *Strikes) Refuse(action string, now time.Time, window time.Duration) {
+// Refuse counts the gate's refusal of the action with a digest, and reports
+// whether it is a repeat.
+func (s *Strikes) Refuse(action string, now time.Time, window time.Duration) (repeated bool) {
 	if action != s.LastRefused {
 		s.LastRefused, s.RefusedInARow = action, 0
 	}
 	s.RefusedInARow++
 	s.Refused = slices.DeleteFunc(s.Refused, func(r refusal) bool { return expired(r.At, now, window) })
+	repeated = s.RefusedInARow > 1 || slices.ContainsFunc(s.Refused, func(r refusal) bool { return r.Action == action })
 	s.Refused = last(append(s.Refused, refusal{action, now}), maxRefusals)
+	return repeated
 }
 
 // Allow notes that the gate let an action through, which ends a row of refusals.

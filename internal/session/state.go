@@ -34,6 +34,20 @@ type State struct {
 	Unlogged []Note `json:"unlogged,omitempty"`
 }
 
+// A Condition says whether a session may act.
+type Condition string
+
+// Condition is "active", "stopped" or "ended".
+func (s *State) Condition() Condition {
+	switch {
+	case s.Stop == nil:
+		return "active"
+	case s.Stop.Cause == Ended:
+		return "ended"
+	}
+	return "stopped"
+}
+
 // An Agent is one identity within a session.
 type Agent struct {
 	// Trust is the score at the agent's latest check.
