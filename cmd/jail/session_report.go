@@ -60,7 +60,9 @@ circuit breaker refuses the call; 125 error.`,
 func (r runtimeReport) prepare(cmd *cobra.Command) (send func(*gate.Gate) error, err error) {
 	switch {
 	case r.violation != "":
-		return func(g *gate.Gate) error { return g.ReportViolation(gate.Violation{Type: r.violation, Reason: r.reason}) }, nil
+		return func(g *gate.Gate) error {
+			return g.ReportViolation(gate.Violation{Type: r.violation, Reason: r.reason})
+		}, nil
 	case r.goodTurn:
 		return (*gate.Gate).ReportGoodTurn, nil
 	case r.userMessage == "-":
