@@ -74,6 +74,16 @@ func (l *Log) Append(agentID, action, decision string, detail Detail) error {
 	return l.write(appendBody(make([]byte, 0, 512), agentID, mask(action), decision, detail))
 }
 
+// Tip returns the sequence number and hash of the log's last entry, whoever wrote it.
+func (l *Log) Tip() (seq int64, hash string, err error) {
+	if err := l.write(nil); err != nil {
+		return 0, "", err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.last.tip.entries - 1, l.last.tip.hash, nil
+}
+
 // Close closes the log. Later appends fail.
 func (l *Log) Close() error {
 	l.mu.Lock()
