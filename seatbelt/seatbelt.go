@@ -1,0 +1,37 @@
+// Package seatbelt confines commands on macOS, through sandbox-exec.
+//
+// Its profiles are tested by evaluating them, and have not been run on a Mac.
+// Seatbelt has no supervisor, so it differs from the Linux back ends in ways
+// that docs/backends.md lists.
+package seatbelt
+
+import (
+	"errors"
+
+	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/profiles"
+)
+
+// New returns the back end. It can render a profile on any system, and start
+// a command only on macOS.
+func New() sandbox.Backend { return backend{} }
+
+type backend struct{}
+
+func (backend) Name() string { return "seatbelt" }
+
+func (backend) Start(spec *sandbox.Spec) (sandbox.Process, error) { return startHere(spec) }
+
+// Render returns the profile, after a comment for each of its parameters.
+func (backend) Render(policy *profiles.Policy) (string, error) {
+	// A run's proxy gets its port when the run starts.
+	p, err := compile(policy, 0)
+	if err != nil {
+		return "", err
+	}
+	return p.String(), nil
+}
+
+func unsupported(protection, fix string) error {
+	return &sandbox.UnavailableError{Protection: protection, Cause: errors.New("Seatbelt has no means for it"), Fix: fix} //nolint:staticcheck // a name
+}
