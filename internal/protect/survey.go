@@ -1,0 +1,258 @@
+package protect
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/jail-sandbox/jail/internal/display"
+	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/profiles"
+)
+
+// surveyState knows the files that are protected under another name: targets of
+// protected symlinks, and what a nested repository's config names.
+//
+// Finding them all would cost every run a scan of the workspace. So a write has
+// its own folder and those above it surveyed, and the first one also the
+// shallowest folders of the workspace, up to a fixed amount of work.
+type surveyState struct {
+	folders      set
+	shallowsDone bool
+	// blind says that something could not be read, and may be later.
+	blind bool
+	// targets maps a file or folder to what leads to it, and ways likewise each
+	// name that is passed on the way.
+	targets, ways map[string]origin
+}
+
+// An origin is the protected file that makes another one protected.
+type origin struct {
+	path string
+	// anchored says that it belongs to the top level, where nothing may be deleted.
+	anchored bool
+}
+
+const (
+	shallowFolders = 64
+	// surveyEntries is how many entries of one folder, or of one protected tree,
+	// are listed.
+	surveyEntries = 1024
+)
+
+func (j *Judge) surveyAround(path string) {
+	dir, _ := split(path)
+	if j.survey.folders[dir] || j.made[dir] {
+		return
+	}
+	workspace := j.policy.Workspace()
+	if j.survey.folders == nil {
+		j.surveyFolder(workspace)
+	}
+	for above := dir; !j.survey.folders[above] && above != "/"; above, _ = split(above) {
+		j.surveyFolder(above)
+	}
+	if j.survey.shallowsDone || !within(dir, workspace) || insideDotGit(dir[len(workspace):]) {
+		return
+	}
+	j.survey.shallowsDone = true
+	queue := []string{workspace}
+	for next := 0; next < len(queue) && next < shallowFolders; next++ {
+		queue = append(queue, j.surveyFolder(queue[next])...)
+	}
+}
+
+// surveyFolder looks at one folder's entries, and returns its ordinary folders.
+func (j *Judge) surveyFolder(dir string) (subfolders []string) {
+	j.survey.folders.add(dir)
+	if j.made[dir] || insideDotGit(strings.TrimPrefix(dir, j.policy.Workspace())) || !j.isGuarded(dir) {
+		return nil
+	}
+	for _, e := range j.entriesToSurvey(dir) {
+		switch _, name := split(e.path); {
+		case isDotGit(name):
+			j.surveySymlink(e.path)
+			j.surveyRepository(dir)
+		case e.kind == fs.ModeSymlink:
+			j.surveySymlink(e.path)
+		case !e.kind.IsDir() || oneOf(name, j.files().DependencyFolders...) != "":
+		case j.policy.Write(e.path).Allowed:
+			subfolders = append(subfolders, e.path)
+			for _, tail := range j.namesThrough(e.path) {
+				j.surveySymlink(e.path + tail)
+			}
+		case j.policy.Write(dir).Allowed:
+			j.surveyProtected(e.path, j.originAt(e.path))
+		}
+	}
+	return subfolders
+}
+
+// entriesToSurvey asks for each protected name where it cannot list them all.
+func (j *Judge) entriesToSurvey(dir string) (found []entry) {
+	entries, err := list(dir, surveyEntries)
+	for _, e := range entries {
+		if !e.Type().IsRegular() || isDotGit(e.Name()) {
+			found = append(found, entry{dir + "/" + e.Name(), e.Type()})
+		}
+	}
+	if isMissing(err) || err == nil && len(entries) < surveyEntries {
+		return found
+	}
+	j.noteBlindness(err)
+	for _, name := range j.files().ProtectedNames {
+		first, _, _ := strings.Cut(name, "/")
+		if info, err := os.Lstat(dir + "/" + first); err == nil {
+			found = append(found, entry{dir + "/" + first, info.Mode().Type()})
+		}
+	}
+	return found
+}
+
+func (j *Judge) noteBlindness(err error) {
+	j.survey.blind = j.survey.blind || errors.Is(err, fs.ErrPermission)
+}
+
+func (j *Judge) originAt(path string) origin {
+	if decision := j.policy.Write(path); decision.Ground == profiles.ProtectedTooling {
+		return origin{path, j.isTopLevel(j.holder(decision.Anchor))}
+	}
+	if at := j.locate(path, view{}); at.role != noRole {
+		return origin{path, j.isAnchoredGitDir(at.gitDir)}
+	}
+	return origin{path, true}
+}
+
+// surveySymlink protects what a symlink leads to, if its own name is protected.
+func (j *Judge) surveySymlink(link string) {
+	target, err := os.Readlink(link)
+	if err != nil {
+		return
+	}
+	dir, name := split(link)
+	if isDotGit(name) {
+		j.protectWay(dir, name, j.originAt(link)) // What it leads to is a repository by its shape.
+		return
+	}
+	if j.isProtectedName(link) {
+		j.protectTarget(dir, target, j.originAt(link))
+	}
+	for _, tail := range j.namesThrough(link) {
+		if j.isProtectedName(link + tail) {
+			j.protectTarget(dir, name+tail, origin{link, j.originAt(link + tail).anchored})
+		}
+	}
+}
+
+func (j *Judge) isProtectedName(path string) bool {
+	decision := j.policy.Write(path)
+	switch decision.Ground {
+	case profiles.ProtectedTooling:
+		return !j.isOwnTooling(decision.Anchor, view{})
+	case profiles.ProtectedFixed:
+		return true
+	default:
+		at := j.locate(path, view{})
+		return (at.role == hooks || at.role == hook || at.role == config) && !j.isOpened(path, at.anchor)
+	}
+}
+
+// surveyProtected follows the symlinks in a protected tree.
+func (j *Judge) surveyProtected(tree string, from origin) {
+	budget := surveyEntries
+	for queue := []string{tree}; len(queue) > 0 && budget > 0; queue = queue[1:] {
+		entries, err := list(queue[0], budget)
+		j.noteBlindness(err)
+		budget -= len(entries)
+		for _, e := range entries {
+			path := queue[0] + "/" + e.Name()
+			if e.IsDir() && oneOf(e.Name(), j.files().DependencyFolders...) == "" {
+				queue = append(queue, path)
+			} else if e.Type() == fs.ModeSymlink && !strings.HasSuffix(path, ".sample") {
+				j.protectTarget(queue[0], e.Name(), origin{path, from.anchored})
+			}
+		}
+	}
+}
+
+// surveyRepository follows the hooks and config of a working tree's repository.
+func (j *Judge) surveyRepository(worktree string) {
+	gitDir := gitDirOf(worktree)
+	if gitDir == "" || j.made[gitDir] {
+		return
+	}
+	if common, err := readRegular(gitDir + "/commondir"); err == nil {
+		gitDir, _ = view{}.resolve(gitDir, strings.TrimSpace(string(common)))
+	}
+	j.surveySymlink(gitDir + "/config")
+	j.surveySymlink(gitDir + "/hooks")
+	if j.isProtectedName(gitDir + "/hooks") {
+		j.surveyProtected(gitDir+"/hooks", j.originAt(gitDir+"/hooks"))
+	}
+	from := origin{gitDir + "/config", worktree == j.policy.Workspace()}
+	for _, target := range j.configTargets(gitDir, worktree) {
+		j.protectTarget("/", target, from)
+	}
+}
+
+// configTargets lists the files that a repository's config includes, and the
+// folder that it takes hooks from. The paths are absolute but not resolved.
+func (j *Judge) configTargets(gitDir, worktree string) []string {
+	entries, err := readConfig(gitDir + "/config")
+	j.noteBlindness(err)
+	targets := includedFiles(entries, gitDir, j.policy.Home())
+	for _, e := range withIncluded(entries, gitDir, j.policy.Home()) {
+		if e.Key() == "core.hookspath" && e.Value != "" {
+			targets = append(targets, configPath(e.Value, worktree, j.policy.Home()))
+		}
+	}
+	return targets
+}
+
+func (j *Judge) protectTarget(dir, target string, from origin) {
+	resolved := j.protectWay(dir, target, from)
+	// A link to a folder above itself would make the whole project read-only.
+	if _, known := j.survey.targets[resolved]; known || within(from.path, resolved) || !j.policy.Write(resolved).Allowed {
+		return
+	}
+	put(&j.survey.targets, resolved, from)
+	j.surveyProtected(resolved, from)
+}
+
+func (j *Judge) protectWay(dir, target string, from origin) (resolved string) {
+	resolved, way := view{}.resolve(dir, target)
+	for _, step := range way {
+		if !j.survey.ways[step].anchored && (step == from.path || !within(from.path, step)) {
+			put(&j.survey.ways, step, from)
+		}
+	}
+	return resolved
+}
+
+// checkAliases refuses changes to a file that is protected under another name,
+// and to the way there.
+func (j *Judge) checkAliases(w write) *sandbox.Denial {
+	if len(j.survey.ways) == 0 {
+		return nil
+	}
+	for path := w.Path; path != "/"; path, _ = split(path) {
+		if from, ok := j.survey.targets[path]; ok && from.forbids(w) && !j.isOpened(w.Path, path) && !j.isOpened(from.path, from.path) {
+			return deny(w.Path, "protected, because "+display.Escape(from.path)+" leads to it", allowWrite(path))
+		}
+	}
+	redirects := w.Op == Symlink || w.Op == Rename || w.Op == Remove || w.view.to == w.Path
+	if from, ok := j.survey.ways[w.Path]; ok && redirects && from.forbids(w) && !j.isOpened(w.Path, w.Path) {
+		return deny(w.Path, "lies on the way from the protected "+display.Escape(from.path)+" to its target", allowWrite(w.Path))
+	}
+	return nil
+}
+
+// forbids makes room for deleting below the top level, for moving link and
+// target together, and for links that are gone.
+func (o origin) forbids(w write) bool {
+	if o.anchored {
+		return true
+	}
+	return w.Op != Remove && !within(o.path, w.view.from) && view{}.has(o.path)
+}
