@@ -1,5 +1,10 @@
 package profiles
 
+import (
+	"path/filepath"
+	"slices"
+)
+
 // FileRules is a [Policy]'s answers about paths, as lists for a back end.
 // Paths are literal and free of symlinks, and may not exist. Each covers what
 // lies below it. Where two lists disagree, the longer path wins, and a deny
@@ -44,10 +49,67 @@ type WritableRoot struct {
 	Guarded bool
 }
 
-// Grants is what a person has approved for one run or session.
-type Grants struct {
-	// Read and Write hold literal paths.
-	Read, Write []string
-	// Hosts holds allowlist entries.
-	Hosts []string
+// Files lists the rules on paths. It asks [Policy.Read] and [Policy.Write] about
+// each path that a rule names, so the lists can't disagree with them.
+func (p *Policy) Files() FileRules {
+	settings := &p.merged.Sandbox.Filesystem
+	files := FileRules{
+		Devices: devices, DependencyFolders: dependencyFolders, ProtectedNames: slices.Clone(gitNames),
+		UnreadableGlobs: p.paths.denyRead.export(), UnwritableGlobs: p.paths.denyWrite.export(),
+		PrivateTmp: *settings.PrivateTmp, Supervise: *settings.Supervise, GitConfig: settings.GitConfig,
+	}
+	for _, group := range &toolingNames {
+		files.ProtectedNames = append(files.ProtectedNames, group.names...)
+	}
+	if p.paths.plan == nil {
+		files.WritableGlobs = p.paths.allowWrite.export()
+	}
+	if p.paths.blocked != nil {
+		files.ReadOnlyWithin = slices.Clone(devices)
+	}
+	files.ReadExceptions = slices.Clone(devices)
+	for _, n := range p.paths.tree.marked {
+		p.listPath(&files, n.path, n.marks)
+	}
+	for _, path := range p.grants.read {
+		if n := p.paths.tree.nodes[fold(path)]; n == nil || n.marks == nil {
+			p.listPath(&files, path, &marks{})
+		}
+	}
+	for _, path := range p.grants.write {
+		if !slices.Contains(p.grants.read, path) {
+			p.listPath(&files, path, &marks{})
+		}
+	}
+	return files
+}
+
+// listPath lists a path where its answers differ from its parent's.
+func (p *Policy) listPath(files *FileRules, path string, m *marks) {
+	parent := filepath.Dir(path)
+	refusal, _ := p.judgeRead(path)
+	around, _ := p.judgeRead(parent)
+	blocked := p.paths.blocked
+	switch {
+	case refusal.origin == nil && around.origin != nil && around.origin != blocked:
+		files.ReadExceptions = append(files.ReadExceptions, path)
+	case refusal.origin != nil && refusal.origin != blocked && (around.origin == nil || around.origin == blocked || path == parent),
+		refusal.origin != nil && around.origin == nil:
+		files.Unreadable = append(files.Unreadable, path)
+	}
+	if blocked != nil && refusal.origin == nil && (around.origin != nil || path == parent) {
+		files.ReadOnlyWithin = append(files.ReadOnlyWithin, path)
+	}
+	switch write := p.judgeWrite(path); {
+	case write.allowed && (m.writable != nil || slices.Contains(p.grants.write, path)):
+		files.Writable = append(files.Writable, WritableRoot{path, write.guarded})
+	case !write.allowed && (p.judgeWrite(parent).allowed || len(files.WritableGlobs) > 0):
+		files.Unwritable = append(files.Unwritable, path)
+	}
+	if m.gitDir {
+		files.GitDirs = append(files.GitDirs, path)
+	}
+	if m.socket != nil && p.UnixSocket(path).Allowed {
+		files.UnixSockets = append(files.UnixSockets, path)
+	}
 }

@@ -39,7 +39,9 @@ type glob struct {
 	// needle is text that every match holds, for a quick first test.
 	needle string
 	except []*glob
-	origin *origin
+	// contentOnly marks dir/**, from which an exception can take a file back.
+	contentOnly bool
+	origin      *origin
 }
 
 func newGlob(root string, segments []string, from *origin) *glob {
@@ -76,7 +78,7 @@ func (g *glob) match(path string) string {
 	for _, exception := range g.except {
 		// As in gitignore, nothing comes back from under a matched folder,
 		// unless the rule was about the folder's content.
-		if excepted := exception.match(path); excepted != "" && len(excepted) <= len(matched) {
+		if excepted := exception.match(path); excepted != "" && (g.contentOnly || len(excepted) == len(matched)) {
 			return ""
 		}
 	}
@@ -122,6 +124,53 @@ func (g *glob) skipAnyDepth(positions uint64) uint64 {
 		}
 	}
 	return positions
+}
+
+// A globSet finds the first of many globs that matches. The usual rule, a name
+// at any depth, costs one lookup for each component however many there are.
+type globSet struct {
+	all    []*glob
+	byName map[string][]*glob
+	others []*glob
+}
+
+func (s *globSet) add(g *glob) {
+	s.all = append(s.all, g)
+	last := len(g.segments) - 1
+	if last < 0 || strings.ContainsAny(g.segments[last], globCharacters) {
+		s.others = append(s.others, g)
+		return
+	}
+	if s.byName == nil {
+		s.byName = map[string][]*glob{}
+	}
+	s.byName[g.segments[last]] = append(s.byName[g.segments[last]], g)
+}
+
+func (s *globSet) match(path string) hit {
+	for name, end := nextName(path, 0); name != "" && s.byName != nil; name, end = nextName(path, end) {
+		if found := firstMatch(s.byName[fold(name)], path); found.origin != nil {
+			return found
+		}
+	}
+	return firstMatch(s.others, path)
+}
+
+func firstMatch(globs []*glob, path string) hit {
+	for _, g := range globs {
+		if anchor := g.match(path); anchor != "" {
+			return hit{g.origin, anchor}
+		}
+	}
+	return hit{}
+}
+
+func (s *globSet) export() []Glob {
+	var exported []Glob
+	for _, g := range s.all {
+		exported = append(exported, g.export())
+	}
+	return exported
 }
 
 // splitPattern parts a path as written into its literal start and the segments

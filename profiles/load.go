@@ -2,7 +2,10 @@ package profiles
 
 import (
 	"cmp"
+	"fmt"
 	"os"
+
+	"github.com/jail-sandbox/jail/internal/display"
 )
 
 // Options says where [Load] looks. The zero value is the current process's view.
@@ -23,61 +26,59 @@ type Options struct {
 	ManagedFile string
 }
 
-type places struct{ workspace, home, dataDir, cacheDir, userFile, projectID string }
-type pathRules struct{}
-type hostRules struct{}
-type origin struct{}
-
-// Load reads every layer and resolves them to a policy.
-func Load(o Options) (*Policy, error) {
-	dir, err := os.Getwd()
-	p := &Policy{places: places{workspace: cmp.Or(o.Workspace, o.Dir, dir), home: os.Getenv("HOME")}}
-	defaults := defaultSettings()
-	p.merged.underlay(&o.Flags, sourceFlags)
-	p.merged.underlay(&defaults, sourceBuiltIn)
-	return p, err
+// system is the machine's fixed paths, which tests replace.
+type system struct {
+	passwd    string
+	temps     []string
+	fallbacks []string
 }
 
-// Read judges reading a path.
-func (p *Policy) Read(path string) Decision { return Decision{Allowed: true} }
+// A loader builds one policy.
+type loader struct {
+	options Options
+	system  system
+	policy  *Policy
+	tree    *tree
 
-// Write judges changing a path.
-func (p *Policy) Write(path string) Decision { return Decision{Allowed: within(path, p.workspace)} }
-
-// Move judges renaming a folder.
-func (p *Policy) Move(from, to string) Decision { return Decision{Allowed: true} }
-
-// UnixSocket judges connecting to a socket on the host.
-func (p *Policy) UnixSocket(path string) Decision { return Decision{} }
-
-// Connect judges a connection.
-func (p *Policy) Connect(host string, port uint16) Decision { return Decision{} }
-
-// Pinned reports whether a path must stay in place.
-func (p *Policy) Pinned(path string) bool { return within(p.workspace, path) }
-
-// Resolve makes a path absolute.
-func (p *Policy) Resolve(path string) string { return path }
-
-// Files lists the rules on paths.
-func (p *Policy) Files() FileRules {
-	return FileRules{Writable: []WritableRoot{{p.workspace, true}}, Supervise: true}
+	dir, workspace, home                    *node
+	configDir, dataDir, cacheRoot, cacheDir *node
+	homes, temps                            []*node
+	// workspaceWritable is false for a home directory or above that nobody named.
+	workspaceWritable bool
 }
 
-// Environment scrubs an environment.
-func (p *Policy) Environment(environ []string) []string { return nil }
+// Load reads every layer and resolves them to a policy. It writes nothing,
+// except a folder of its own under /var/tmp or /tmp when the home directory is
+// missing or read-only.
+func Load(options Options) (*Policy, error) {
+	return load(options, system{"/etc/passwd", []string{"/tmp", "/dev/shm"}, []string{"/var/tmp", "/tmp"}})
+}
 
-// WithGrants adds approvals.
-func (p *Policy) WithGrants(Grants) *Policy { return p }
+func load(options Options, machine system) (*Policy, error) {
+	if options.Environ == nil {
+		options.Environ = os.Environ()
+	}
+	options.ManagedFile = cmp.Or(options.ManagedFile, managedFile)
+	const usualNodes = 400
+	l := &loader{options: options, system: machine, policy: new(Policy), tree: newTree(usualNodes)}
+	l.policy.paths.tree = l.tree
+	l.findHomes()
+	l.findTemps()
+	if err := l.findWorkspace(); err != nil {
+		return nil, err
+	}
+	l.findOwnFolders()
+	l.markDefaults()
+	if err := l.readLayers(); err != nil {
+		return nil, err
+	}
+	if err := l.compileLayers(); err != nil {
+		return nil, err
+	}
+	l.markRepository()
+	return l.policy, nil
+}
 
-// Summary describes a policy to a jail inside it.
-type Summary struct{ Workspace string }
-
-// Summary describes the policy.
-func (p *Policy) Summary() Summary { return Summary{p.workspace} }
-
-// Covers names a restriction of inner that s lacks.
-func (s Summary) Covers(inner *Policy) error { return nil }
-
-// SaveAllowRule adds an allow rule to a settings file.
-func SaveAllowRule(file, rule string) error { return os.ErrInvalid }
+func (l *loader) warn(format string, args ...any) {
+	l.policy.warnings = append(l.policy.warnings, display.Escape(fmt.Sprintf(format, args...)))
+}

@@ -13,7 +13,7 @@ type Policy struct {
 	warnings    []string
 	paths       pathRules
 	hosts       hostRules
-	grants      Grants
+	grants      grants
 }
 
 // A Layer is the part of one source's settings that took effect.
@@ -24,7 +24,7 @@ type Layer struct {
 
 	rank rank
 	// dir is what relative paths start from, and fileDir holds the file.
-	dir, fileDir string
+	dir, fileDir *node
 }
 
 // A PolicyFile is a policies/default.yaml that lies beside a settings file.
