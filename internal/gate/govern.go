@@ -118,6 +118,10 @@ func (c *change) stop(cause session.Cause, message string) {
 
 func (c *change) checkpoint(cause session.Cause, message string) *session.Stop {
 	stop := &session.Stop{Cause: cause, At: c.now, Agent: c.gate.Identity(), Message: message}
+	if c.gate.log != nil {
+		// A log that cannot be read must not keep the session from stopping.
+		stop.LogSeq, stop.LogHash, _ = c.gate.log.Tip()
+	}
 	return stop
 }
 
