@@ -10,6 +10,7 @@ import (
 
 	"github.com/jail-sandbox/jail/internal/classifier"
 	"github.com/jail-sandbox/jail/internal/credential"
+	"github.com/jail-sandbox/jail/internal/secrets"
 	"github.com/jail-sandbox/jail/internal/session"
 	"github.com/jail-sandbox/jail/internal/verdict"
 	"github.com/jail-sandbox/jail/profiles"
@@ -31,7 +32,7 @@ func (g *Gate) newClassifier() (*classifier.Client, error) {
 	settings := g.config.Policy.AutoMode()
 	config := classifier.Config{API: settings.API, URL: settings.URL, Model: settings.Model}
 	if settings.Key != "" {
-		config.Key = func(ctx context.Context) (string, error) { return "", errors.ErrUnsupported }
+		config.Key = func(ctx context.Context) (string, error) { return secrets.Resolve(ctx, settings.Key, g.environ()) }
 	}
 	return classifier.New(config)
 }
