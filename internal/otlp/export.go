@@ -1,0 +1,81 @@
+package otlp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/jail-sandbox/jail/internal/audit"
+)
+
+const (
+	pollInterval = time.Second
+	longestPause = time.Minute
+)
+
+// An Export sends projects' logs to a collector, from where the last one stopped.
+type Export struct {
+	Collector *Collector
+	// Projects is asked anew at each pass.
+	Projects func() ([]audit.Project, error)
+	// Warn hears of outages, and of logs that were rewritten.
+	Warn func(error)
+	// Sent counts the lines that the collector has acknowledged.
+	Sent int64
+}
+
+// Once sends all that is waiting, and stops at the first failure.
+func (e *Export) Once(ctx context.Context) error {
+	projects, err := e.Projects()
+	for _, project := range projects {
+		if err := e.drain(ctx, project); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (e *Export) drain(ctx context.Context, project audit.Project) error {
+	outbox, err := project.Outbox(e.Collector.String())
+	if err != nil {
+		return err
+	}
+	err = outbox.Drain(func(batch []audit.Entry) error {
+		if err := e.Collector.send(ctx, batch); err != nil {
+			return fmt.Errorf("collector %s: %w; nothing is lost, and the next export resumes here", e.Collector, err)
+		}
+		e.Sent += int64(len(batch))
+		return nil
+	}, e.Warn)
+	return errors.Join(err, outbox.Close())
+}
+
+// Follow keeps sending until ctx ends, and waits out every outage.
+func (e *Export) Follow(ctx context.Context) error {
+	for backoff := time.Duration(0); ; {
+		err := e.Once(ctx)
+		pause := pollInterval
+		switch down, isOutage := errors.AsType[outage](err); {
+		case ctx.Err() != nil:
+			return nil
+		case isOutage:
+			if backoff == 0 {
+				e.Warn(err)
+			}
+			backoff = min(max(2*backoff, pollInterval), longestPause)
+			// Jitter keeps a fleet from coming back all at once.
+			pause = max(backoff/2+rand.N(backoff/2), min(down.retryAfter, longestPause))
+		case err != nil:
+			return err
+		default:
+			backoff = 0
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(pause):
+		}
+	}
+}
