@@ -1,0 +1,51 @@
+package launcher
+
+import (
+	"context"
+
+	"github.com/jail-sandbox/jail/internal/approval"
+)
+
+// A Question asks whether an action may go ahead. Its text comes from the agent
+// and is not escaped.
+type Question struct {
+	// Tool is "shell_run", "connect", or "unsandboxed" for a command that would
+	// run with no sandbox.
+	Tool string
+	// Subject is the command, or the host and port.
+	Subject string
+	// Dir is the folder in which a command would start.
+	Dir string
+	// Concerns holds the parts that need approval.
+	Concerns []Concern
+	// Widest is the widest answer on offer. A wider one counts as this.
+	Widest Answer
+}
+
+// A Concern is one part of an action, and why it needs approval.
+type Concern struct{ Part, Why string }
+
+// An Answer says how far an approval reaches.
+type Answer uint8
+
+// The answers. AllowAlways adds a rule to the user's settings file.
+const (
+	Deny         = Answer(approval.Deny)
+	AllowOnce    = Answer(approval.Once)
+	AllowSession = Answer(approval.Session)
+	AllowAlways  = Answer(approval.Always)
+)
+
+func approverOf(approve func(context.Context, Question) (Answer, error)) approval.Approver {
+	return approval.Func(func(ctx context.Context, request approval.Request) (approval.Answer, error) {
+		question := Question{Tool: request.Tool, Subject: request.Subject, Dir: request.Dir, Widest: Answer(request.Widest)}
+		for _, part := range request.Parts {
+			question.Concerns = append(question.Concerns, Concern{Part: part.Text, Why: part.Why})
+		}
+		answer, err := approve(ctx, question)
+		if answer > AllowAlways {
+			answer = Deny
+		}
+		return approval.Answer(answer), err
+	})
+}

@@ -1,0 +1,237 @@
+package launcher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/jail-sandbox/jail/internal/display"
+	"github.com/jail-sandbox/jail/internal/explain"
+	"github.com/jail-sandbox/jail/internal/gate"
+	"github.com/jail-sandbox/jail/internal/limits"
+	"github.com/jail-sandbox/jail/internal/program"
+	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/internal/snapshot"
+	"github.com/jail-sandbox/jail/internal/toolcache"
+	"github.com/jail-sandbox/jail/internal/unconfined"
+)
+
+func (r *run) startConfined(backend sandbox.Backend) error {
+	spec, err := r.newSpec(r.env)
+	if err != nil {
+		return err
+	}
+	if err := r.openNetwork(); err != nil {
+		return err
+	}
+	caches := toolcache.New(r.policy, r.journal.Notice)
+	spec.Env = setEnv(r.network.environment(caches.Environment(spec.Env)), activeVariable, backend.Name())
+	spec.Network = r.network
+
+	announced := r.policy.Files().Supervise && backend.Name() != "seatbelt"
+	if err := r.beginSnapshot(announced); err != nil {
+		return err
+	}
+	if announced {
+		r.hearChanges(spec, caches)
+	} else {
+		caches.SeedProject()
+	}
+	if err := r.spawn(backend, spec, limits.Apply); err != nil {
+		return err
+	}
+	if announced && !r.report.Supervised {
+		// The back end had to do without a supervisor after all.
+		caches.SeedProject()
+		if r.Snapshot {
+			r.abort(errors.New("--snapshot misses changes without a supervisor; set sandbox.filesystem.supervise to false, so that it copies first"))
+		}
+	}
+	if err := r.network.started(r.process); err != nil {
+		r.abort(err)
+	}
+	return nil
+}
+
+func (r *run) startUnconfined(backend unconfined.Backend, env []string) error {
+	spec, err := r.newSpec(env)
+	if err != nil {
+		return err
+	}
+	if err := r.beginSnapshot(false); err != nil {
+		return err
+	}
+	return r.spawn(backend, spec, limits.ApplyWithoutCgroups)
+}
+
+func (r *run) newSpec(env []string) (spec *sandbox.Spec, err error) {
+	spec = &sandbox.Spec{
+		Policy: r.policy, Args: r.action.Argv, Env: env, Dir: r.action.Dir, Files: r.streams.files,
+		Detach: r.standIn == nil, TraceReads: r.TraceReads, Observer: &r.journal,
+	}
+	if len(spec.Args) > 0 {
+		spec.Path, err = r.find(spec.Args[0], env)
+		return spec, err
+	}
+	if spec.Path, err = r.findShell(env, "bash", "sh"); err != nil {
+		return nil, err
+	}
+	// Without "--", a script that starts with a dash would be the shell's options.
+	spec.Args = append([]string{filepath.Base(spec.Path), "-c", "--", r.action.Script}, r.action.Args...)
+	return spec, nil
+}
+
+func searchPath(env []string) string {
+	if path, ok := lookupEnv(env, "PATH"); ok {
+		return path
+	}
+	return program.DefaultPath
+}
+
+func (r *run) find(name string, env []string) (string, error) {
+	return program.Find(name, searchPath(env), r.action.Dir)
+}
+
+// findShell passes over one that a sandboxed command could have put there,
+// since it need not do what the guard read in the script.
+func (r *run) findShell(env []string, names ...string) (string, error) {
+	for _, name := range names {
+		for _, path := range []string{searchPath(env), program.DefaultPath} {
+			if shell, err := program.Find(name, path, r.action.Dir); err == nil && (path == program.DefaultPath || !r.isPlantable(shell)) {
+				return shell, nil
+			}
+		}
+	}
+	return "", &program.Error{Name: names[0], Missing: true, Reason: "no shell found; add the folder that holds one to PATH"}
+}
+
+type applyLimits func(limits.Limits, *sandbox.Spec) (*limits.Enforcer, error)
+
+func (r *run) spawn(backend sandbox.Backend, spec *sandbox.Spec, apply applyLimits) error {
+	ceilings := r.policy.Limits()
+	enforcer, err := apply(limits.Limits{Memory: uint64(ceilings.Memory), Processes: uint64(ceilings.Processes)}, spec)
+	if err != nil {
+		return err
+	}
+	start := func() (sandbox.Process, error) {
+		if err := context.Cause(r.ctx); err != nil {
+			return nil, err
+		}
+		return r.exec(backend, spec)
+	}
+	var process sandbox.Process
+	if r.standIn != nil {
+		process, err = r.standIn.Start(time.Duration(ceilings.Timeout), start)
+	} else {
+		process, err = start()
+	}
+	if err != nil {
+		enforcer.Close()
+		return err
+	}
+	held := process.Mechanisms()
+	r.process, r.enforcer, r.report.Backend = process, enforcer, backend.Name()
+	r.report.Namespaces, r.report.Supervised, r.report.LandlockABI = held.Namespaces, held.Supervised, held.LandlockABI
+	return nil
+}
+
+// exec starts a program as execvp does: text with no #! line goes to sh.
+func (r *run) exec(backend sandbox.Backend, spec *sandbox.Spec) (sandbox.Process, error) {
+	process, err := backend.Start(spec)
+	if errors.Is(err, syscall.ENOEXEC) && program.IsPlainScript(spec.Path) {
+		viaShell := *spec
+		if viaShell.Path, err = r.findShell(spec.Env, "sh"); err != nil {
+			return nil, err
+		}
+		viaShell.Args = append([]string{viaShell.Path, spec.Path}, spec.Args[1:]...)
+		process, err = backend.Start(&viaShell)
+	}
+	if failure, ok := errors.AsType[*sandbox.ExecError](err); ok {
+		return nil, program.Diagnose(spec.Args[0], failure.Path, failure.Errno)
+	}
+	return process, err
+}
+
+func (r *run) openNetwork() (err error) {
+	if r.network != nil {
+		return nil
+	}
+	r.network, err = openNetwork(networkConfig{
+		Policy: r.policy, Session: r.sandbox.config.Session, Environ: r.environ,
+		Observe: r.journal.connection, Observer: networkObserver{&r.journal},
+		Ask: func(ctx context.Context, host string, port uint16) bool {
+			return r.sandbox.gate.Decide(ctx, gate.Action{Tool: gate.Connect, Host: host, Port: port}).Allowed()
+		},
+		Askable: func(string) bool { return r.sandbox.config.Session != "" || r.sandbox.canAsk() },
+	})
+	return err
+}
+
+func (r *run) closeNetwork() {
+	if r.network != nil {
+		r.network.close()
+		r.network = nil
+	}
+}
+
+// warnOfSockets looks into a granted folder too, and goes by both of a link's names.
+func (r *run) warnOfSockets() {
+	for _, granted := range r.policy.Files().UnixSockets {
+		sockets := []string{granted}
+		entries, _ := os.ReadDir(granted)
+		for _, entry := range entries {
+			if entry.Type() == fs.ModeSocket {
+				sockets = append(sockets, filepath.Join(granted, entry.Name()))
+			}
+		}
+		for _, socket := range sockets {
+			if power := explain.SocketPower(socket); power != "" {
+				r.journal.Notice(fmt.Sprintf("the socket %s amounts to full access: it lets the command %s", display.ShellQuote(socket), power))
+			}
+		}
+	}
+}
+
+// beginSnapshot copies the workspace first, unless each change will be announced.
+func (r *run) beginSnapshot(announced bool) (err error) {
+	if !r.Snapshot {
+		return nil
+	}
+	if r.recorder == nil {
+		r.recorder, err = snapshot.Begin(r.policy.DataDir(), r.policy.ProjectID(), r.policy.Workspace())
+	}
+	if err == nil && !announced {
+		err = r.recorder.SaveAll()
+	}
+	if err != nil {
+		return fmt.Errorf("cannot take a snapshot: %w", err)
+	}
+	return nil
+}
+
+func (r *run) hearChanges(spec *sandbox.Spec, caches *toolcache.Caches) {
+	spec.BeforeChange = func(path string) error {
+		if caches.BeforeChange(path); r.recorder == nil {
+			return nil
+		}
+		return r.recorder.BeforeChange(path)
+	}
+	if r.recorder != nil {
+		spec.BeforeMove = r.recorder.BeforeMove
+	}
+}
+
+func (r *run) finishSnapshot() error {
+	if r.recorder == nil {
+		return nil
+	}
+	if err := r.recorder.Finish(); err != nil {
+		return fmt.Errorf("cannot complete the snapshot: %w", err)
+	}
+	return nil
+}
