@@ -1,14 +1,19 @@
 // Jail runs a coding agent's commands in a sandbox.
 package main
 
-import "os"
+import (
+	"os"
+	"strings"
+)
 
 func main() {
 	os.Exit(statusOf(dispatch(os.Args[1:])))
 }
 
 func dispatch(args []string) error {
-	root := newRootCommand()
-	root.SetArgs(args)
-	return root.Execute()
+	// A run is most of what jail does, and has no need of the command tree.
+	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
+		return runCommandLine(args)
+	}
+	return executeTree(args)
 }

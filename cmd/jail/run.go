@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/jail-sandbox/jail/internal/approval"
+	"github.com/jail-sandbox/jail/internal/display"
+	"github.com/jail-sandbox/jail/internal/foreground"
+	"github.com/jail-sandbox/jail/internal/front"
+	"github.com/jail-sandbox/jail/internal/inherit"
+	"github.com/jail-sandbox/jail/launcher"
+	"github.com/jail-sandbox/jail/profiles"
+)
+
+// beginForeground comes first in a run, as catching signals takes a while.
+func beginForeground() context.Context { return foreground.Begin(context.Background()) }
+
+// run runs the command, and returns the error that ends jail as it ended.
+func (r *runRequest) run(ctx context.Context) error {
+	policy, err := r.policy()
+	if err != nil {
+		return err
+	}
+	return endLike(r.execute(ctx, policy, os.Stdout))
+}
+
+func endLike(report *launcher.Report) error {
+	if report.Signal != 0 {
+		return signalError(report.Signal)
+	}
+	return exitStatus(report.ExitCode)
+}
+
+// execute runs the command in the foreground, and says all there is to say.
+func (r *runRequest) execute(ctx context.Context, policy *profiles.Policy, stdout *os.File) *launcher.Report {
+	destination, err := openReport(r.report, policy)
+	if err != nil {
+		return &launcher.Report{ExitCode: statusOf(err)}
+	}
+	report, err := r.launch(ctx, policy, stdout)
+	if report == nil {
+		report = &launcher.Report{ExitCode: statusFailure, Verdict: "deny", Denials: []launcher.Denial{}, Error: err.Error()}
+	}
+	for _, line := range report.Explanation {
+		r.warn(line)
+	}
+	if report.Feedback != "" {
+		display.Printf(os.Stderr, "%s", report.Feedback)
+	}
+	if interrupted, ok := errors.AsType[foreground.Interrupted](err); ok {
+		report.Signal, report.ExitCode = interrupted.Signal, 128+int(interrupted.Signal)
+	} else if err != nil {
+		display.Printf(os.Stderr, "%v", err)
+	}
+	if err := destination.write(report); err != nil {
+		report.Signal, report.ExitCode = 0, statusOf(err)
+	}
+	return report
+}
+
+// launch gives no report if it fails before there is a command.
+func (r *runRequest) launch(ctx context.Context, policy *profiles.Policy, stdout *os.File) (*launcher.Report, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, fmt.Errorf("cannot find the current folder: %w; change to one that exists", err)
+	}
+	// Before the gate, whose hooks would otherwise inherit them all.
+	extraFiles, withheld := inherit.Files(policy)
+	link := &front.Link{Approver: approval.Person(), Reachable: personIsReachable}
+	box, err := launcher.NewFront(launcher.Config{
+		Policy: policy, Session: r.session, Agent: r.agent, Trust: r.trust, Warn: r.warn, NoNamespaces: r.noNamespaces,
+	}, link)
+	if err != nil {
+		return nil, err
+	}
+	defer box.Close()
+	r.detail("workspace %s, mode %s", policy.Workspace(), policy.Mode())
+
+	var cmd *launcher.Cmd
+	if r.script != nil {
+		cmd = box.Script(ctx, *r.script, r.args...)
+	} else {
+		cmd = box.Command(ctx, r.args[0], r.args[1:]...)
+	}
+	cmd.Dir, cmd.TraceReads, cmd.Snapshot = dir, r.traceReads, r.snapshot
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdin, stdout, os.Stderr, extraFiles
+	if cmd.Start() == nil {
+		releasePipes(cmd)
+	}
+	report, err := cmd.Wait()
+
+	r.explainWithheld(withheld, report)
+	if r.verbose {
+		r.detail("%s", link.Gate.Summary())
+		r.detail("%s", describeRun(report))
+	}
+	return report, err
+}
+
+func personIsReachable() bool {
+	_, ok := approval.Terminal()
+	return ok
+}
+
+// releasePipes lets their other ends notice when the command closes them.
+func releasePipes(cmd *launcher.Cmd) {
+	inherit.Release(os.Stdin)
+	for _, file := range cmd.ExtraFiles {
+		_ = file.Close() // A gap in the list is nil.
+	}
+}
+
+// explainWithheld is quiet about what terminals and editors leak by accident.
+func (r *runRequest) explainWithheld(withheld []inherit.Withheld, report *launcher.Report) {
+	for _, descriptor := range withheld {
+		line := fmt.Sprintf("descriptor %d was not passed on, because %s", descriptor.Number, display.Escape(descriptor.Why))
+		if descriptor.Fix == "" {
+			r.detail("%s", line)
+		} else if r.verbose || report.ExitCode != 0 {
+			r.warn(line + "; allow it with " + descriptor.Fix)
+		}
+	}
+}
+
+func describeRun(report *launcher.Report) string {
+	if report.Backend == "" {
+		return fmt.Sprintf("not started; exit %d", report.ExitCode)
+	}
+	held := []string{"back end " + report.Backend}
+	if report.LandlockABI > 0 {
+		held = append(held, fmt.Sprintf("Landlock ABI %d", report.LandlockABI))
+	}
+	if report.Namespaces {
+		held = append(held, "namespaces")
+	}
+	if report.Supervised {
+		held = append(held, "supervisor")
+	}
+	return fmt.Sprintf("%s; exit %d after %d ms", strings.Join(held, ", "), report.ExitCode, report.DurationMS)
+}
+
+func (r *runRequest) warn(message string) {
+	if !r.quiet {
+		display.Printf(os.Stderr, "%s", message)
+	}
+}
+
+// detail prints what only --verbose asks for.
+func (r *runRequest) detail(format string, args ...any) {
+	if r.verbose {
+		display.Printf(os.Stderr, format, args...)
+	}
+}
