@@ -20,6 +20,8 @@ type runRequest struct {
 	// script is nil for a program, which is then the first of args.
 	script *string
 	args   []string
+	// unattended refuses what would need a person.
+	unattended bool
 }
 
 func (r *runRequest) register(set *pflag.FlagSet) {

@@ -70,7 +70,10 @@ func (r *runRequest) launch(ctx context.Context, policy *profiles.Policy, stdout
 	}
 	// Before the gate, whose hooks would otherwise inherit them all.
 	extraFiles, withheld := inherit.Files(policy)
-	link := &front.Link{Approver: approval.Person(), Reachable: personIsReachable}
+	link := &front.Link{}
+	if !r.unattended {
+		link.Approver, link.Reachable = approval.Person(), personIsReachable
+	}
 	box, err := launcher.NewFront(launcher.Config{
 		Policy: policy, Session: r.session, Agent: r.agent, Trust: r.trust, Warn: r.warn, NoNamespaces: r.noNamespaces,
 	}, link)
