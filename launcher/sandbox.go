@@ -50,7 +50,7 @@ func New(config Config) (*Sandbox, error) { return NewFront(config, &front.Link{
 func NewFront(config Config, link *front.Link) (*Sandbox, error) {
 	var err error
 	if config.Policy == nil {
-		if config.Policy, err = profiles.Load(profiles.Options{}); err != nil {
+		if config.Policy, err = front.LoadPolicy(profiles.Options{}, config.Session); err != nil {
 			return nil, err
 		}
 	}

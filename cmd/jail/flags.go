@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/jail-sandbox/jail/internal/front"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -85,7 +86,7 @@ func (f *runFlags) options() profiles.Options {
 
 // policy resolves the flags and every settings file.
 func (f *runFlags) policy() (*profiles.Policy, error) {
-	return profiles.Load(f.options())
+	return front.LoadPolicy(f.options(), f.session)
 }
 
 func (f *runFlags) setVariable(assignment string) error {
