@@ -20,6 +20,8 @@ type places struct {
 	dataDir, cacheDir string
 	userFile          string
 	projectID         string
+	// named says that a flag or JAIL_WORKSPACE chose the workspace.
+	named bool
 }
 
 func (l *loader) getenv(name string) string {
@@ -136,7 +138,7 @@ func (l *loader) findWorkspace() error {
 	}
 	l.dir = l.tree.find(nil, dir)
 	if named := cmp.Or(l.options.Workspace, l.getenv("JAIL_WORKSPACE")); named != "" {
-		l.workspaceWritable = true
+		l.workspaceWritable, l.policy.named = true, true
 		return l.useWorkspace(named)
 	}
 	found := cmp.Or(l.options.SessionWorkspace, l.discover().path)

@@ -135,6 +135,8 @@ type Hook struct {
 	Args    []string `json:"args,omitempty" doc:"Arguments, passed with no shell."`
 	// Timeout is in seconds.
 	Timeout float64 `json:"timeout,omitempty" min:"0" doc:"Seconds to wait."`
+	// OnFailure is Claude Code's key; "block" makes a broken hook a deny.
+	OnFailure string `json:"onFailure,omitempty" doc:"block makes a hook that fails a deny, not an ask."`
 }
 
 // AutoMode names the classifier that answers in [ModeAuto].

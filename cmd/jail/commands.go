@@ -6,11 +6,14 @@ import "github.com/spf13/cobra"
 func subcommands() []*cobra.Command {
 	return []*cobra.Command{
 		newCompletionCommand(),
+		newConfigCommand(),
 		newDoctorCommand(),
 		newLearnCommand(),
 		newLogCommand(),
+		newProfileCommand(),
 		newScanCommand(),
 		newSessionCommand(),
 		newVersionCommand(),
+		newWhyCommand(),
 	}
 }

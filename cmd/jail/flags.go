@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/jail-sandbox/jail/internal/front"
@@ -87,6 +88,15 @@ func (f *runFlags) options() profiles.Options {
 // policy resolves the flags and every settings file.
 func (f *runFlags) policy() (*profiles.Policy, error) {
 	return front.LoadPolicy(f.options(), f.session)
+}
+
+// policyWithWarnings is for the subcommands that run nothing.
+func (f *runFlags) policyWithWarnings(cmd *cobra.Command) (*profiles.Policy, error) {
+	policy, err := f.policy()
+	if err == nil && !f.quiet {
+		printSettingsWarnings(cmd, policy.Warnings())
+	}
+	return policy, err
 }
 
 func (f *runFlags) setVariable(assignment string) error {

@@ -1,0 +1,28 @@
+package netproxy
+
+import "github.com/jail-sandbox/jail/profiles"
+
+// Preview returns the decision about a connection to host:port, with no lookup,
+// packet or question. Address is zero where only DNS knows it; a real
+// connection judges that answer too.
+func Preview(policy *profiles.Policy, authority string) (Connection, error) {
+	to, err := parseTarget(authority, 0)
+	if err != nil {
+		return Connection{}, err
+	}
+	s := New(Config{Policy: policy})
+	defer s.Close()
+	r, refused := s.judgeHost(s.alive, to, "")
+	if refused != nil {
+		return refused.Connection, nil
+	}
+	allowed, refused := s.judgeAddresses(r, s.fixedAddresses(to.host), true)
+	if refused != nil {
+		return refused.Connection, nil
+	}
+	record := r.record()
+	if len(allowed) > 0 {
+		record.Address = allowed[0]
+	}
+	return record, nil
+}
