@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"syscall"
+	"time"
 
 	"github.com/jail-sandbox/jail/internal/gate"
 )
@@ -26,6 +27,9 @@ type Cmd struct {
 	// is already open, so pass only what the command may have.
 	ExtraFiles []*os.File
 
+	// Timeout ends the command this long after it has started, with
+	// [ErrTimeout]. It can only shorten the policy's.
+	Timeout time.Duration
 	// TraceReads reports refused reads and system calls too, at some cost.
 	TraceReads bool
 	// Snapshot records changes to the workspace for "jail diff" and "jail undo".

@@ -16,7 +16,7 @@ var (
 	ErrNotExecutable = errors.New("cannot be executed")
 	// ErrUnavailable says that a protection can't be applied here.
 	ErrUnavailable = errors.New("no sandbox available")
-	// ErrTimeout says that the policy's timeout ended the command.
+	// ErrTimeout says that a timeout ended the command.
 	ErrTimeout = errors.New("timed out")
 )
 

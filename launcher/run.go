@@ -188,9 +188,21 @@ func (r *run) kill() {
 	}
 }
 
-func (r *run) timeOut() {
+// timeout is the shorter of the command's and the policy's, or 0 for none.
+func (r *run) timeout() time.Duration {
 	limit := time.Duration(r.policy.Limits().Timeout)
-	var reason error = &reasonError{ErrTimeout, fmt.Sprintf("the command was ended after %v; raise the limit with --timeout", limit)}
+	if r.Timeout > 0 && (limit == 0 || r.Timeout < limit) {
+		return r.Timeout
+	}
+	return limit
+}
+
+func (r *run) timeOut() {
+	fix := "give it a longer timeout"
+	if r.timeout() == time.Duration(r.policy.Limits().Timeout) {
+		fix = "raise the limit with --timeout"
+	}
+	var reason error = &reasonError{ErrTimeout, fmt.Sprintf("the command timed out and was ended after %v; %s", r.timeout(), fix)}
 	r.cutShort.CompareAndSwap(nil, &reason)
 	// If these fail the command is gone, or the kill follows.
 	_ = r.Signal(syscall.SIGTERM)
@@ -206,7 +218,7 @@ func (r *run) timeOut() {
 func (r *run) await() (sandbox.Exit, error) {
 	defer close(r.ended)
 	defer context.AfterFunc(r.ctx, func() { r.abort(context.Cause(r.ctx)) })()
-	if limit := time.Duration(r.policy.Limits().Timeout); limit > 0 {
+	if limit := r.timeout(); limit > 0 {
 		defer time.AfterFunc(limit, r.timeOut).Stop()
 	}
 	r.enforcer.Watch(r.process)

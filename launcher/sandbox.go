@@ -2,10 +2,12 @@ package launcher
 
 import (
 	"context"
+	"os"
 
 	"github.com/jail-sandbox/jail/internal/backends"
 	"github.com/jail-sandbox/jail/internal/front"
 	"github.com/jail-sandbox/jail/internal/gate"
+	"github.com/jail-sandbox/jail/netproxy"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -38,6 +40,10 @@ type Sandbox struct {
 	gate   *gate.Gate
 	// canAsk says whether a question could reach anyone just now.
 	canAsk func() bool
+	// screens says that commands' output is screened for prompt injection.
+	screens bool
+	// shell is [front.Link.Shell].
+	shell []string
 	// enclosing is set inside another jail.
 	enclosing *profiles.Summary
 }
@@ -54,7 +60,8 @@ func NewFront(config Config, link *front.Link) (*Sandbox, error) {
 			return nil, err
 		}
 	}
-	s := &Sandbox{config: config, canAsk: link.Reachable}
+	s := &Sandbox{config: config, canAsk: link.Reachable, shell: link.Shell}
+	s.screens = link.Screening == front.ScreenAlways || link.Screening == front.ScreenForAgents && config.Agent != ""
 	if summary, inside := backends.Enclosing(); inside {
 		s.enclosing = &summary
 	}
@@ -74,8 +81,13 @@ func NewFront(config Config, link *front.Link) (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	link.Gate = s.gate
+	link.Gate, link.Proxy = s.gate, s.newProxy
 	return s, nil
+}
+
+func (s *Sandbox) newProxy(policy *profiles.Policy) *netproxy.Server {
+	log := &journal{gate: s.gate, fail: func(err error) { s.warn(err.Error()) }}
+	return netproxy.New(netproxy.Config{Policy: policy, Environ: os.Environ(), Observe: log.connection})
 }
 
 // Close releases the audit log.

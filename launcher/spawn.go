@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
-	"time"
 
 	"github.com/jail-sandbox/jail/internal/display"
 	"github.com/jail-sandbox/jail/internal/explain"
@@ -78,6 +77,11 @@ func (r *run) newSpec(env []string) (spec *sandbox.Spec, err error) {
 		spec.Path, err = r.find(spec.Args[0], env)
 		return spec, err
 	}
+	if shell := r.sandbox.shell; len(shell) > 0 {
+		spec.Args = shell
+		spec.Path, err = r.findShell(env, shell[0])
+		return spec, err
+	}
 	if spec.Path, err = r.findShell(env, "bash", "sh"); err != nil {
 		return nil, err
 	}
@@ -126,7 +130,7 @@ func (r *run) spawn(backend sandbox.Backend, spec *sandbox.Spec, apply applyLimi
 	}
 	var process sandbox.Process
 	if r.standIn != nil {
-		process, err = r.standIn.Start(time.Duration(ceilings.Timeout), start)
+		process, err = r.standIn.Start(r.timeout(), start)
 	} else {
 		process, err = start()
 	}

@@ -88,7 +88,7 @@ func (s *streams) input(source io.Reader) (*os.File, error) {
 }
 
 func (s *streams) output(r *run, sink io.Writer, seen *head) (*os.File, error) {
-	screened := r.sandbox.config.Agent != ""
+	screened := r.sandbox.screens
 	hooked := len(r.policy.Hooks("PostToolUse"))+len(r.policy.Hooks("PostToolUseFailure")) > 0
 	if sink == nil {
 		return s.null(os.O_WRONLY)

@@ -20,6 +20,8 @@ type runRequest struct {
 	// script is nil for a program, which is then the first of args.
 	script *string
 	args   []string
+	// shell, if set, is the command line that runs the script; see [front.Link].
+	shell []string
 	// unattended refuses what would need a person.
 	unattended bool
 }

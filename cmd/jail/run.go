@@ -70,13 +70,11 @@ func (r *runRequest) launch(ctx context.Context, policy *profiles.Policy, stdout
 	}
 	// Before the gate, whose hooks would otherwise inherit them all.
 	extraFiles, withheld := inherit.Files(policy)
-	link := &front.Link{}
+	link := &front.Link{Shell: r.shell}
 	if !r.unattended {
-		link.Approver, link.Reachable = approval.Person(), personIsReachable
+		link.Approver, link.Reachable = person(policy)
 	}
-	box, err := launcher.NewFront(launcher.Config{
-		Policy: policy, Session: r.session, Agent: r.agent, Trust: r.trust, Warn: r.warn, NoNamespaces: r.noNamespaces,
-	}, link)
+	box, err := launcher.NewFront(r.sandboxConfig(policy), link)
 	if err != nil {
 		return nil, err
 	}
@@ -104,9 +102,16 @@ func (r *runRequest) launch(ctx context.Context, policy *profiles.Policy, stdout
 	return report, err
 }
 
-func personIsReachable() bool {
-	_, ok := approval.Terminal()
-	return ok
+func (f *runFlags) sandboxConfig(policy *profiles.Policy) launcher.Config {
+	return launcher.Config{Policy: policy, Session: f.session, Agent: f.agent, Trust: f.trust, Warn: f.warn, NoNamespaces: f.noNamespaces}
+}
+
+// person returns the way to ask one, and a test of whether one is there.
+func person(*profiles.Policy) (approver approval.Approver, reachable func() bool) {
+	return approval.Person(), func() bool {
+		_, ok := approval.Terminal()
+		return ok
+	}
 }
 
 // releasePipes lets their other ends notice when the command closes them.
@@ -146,8 +151,8 @@ func describeRun(report *launcher.Report) string {
 	return fmt.Sprintf("%s; exit %d after %d ms", strings.Join(held, ", "), report.ExitCode, report.DurationMS)
 }
 
-func (r *runRequest) warn(message string) {
-	if !r.quiet {
+func (f *runFlags) warn(message string) {
+	if !f.quiet {
 		display.Printf(os.Stderr, "%s", message)
 	}
 }

@@ -5,6 +5,8 @@ package front
 import (
 	"github.com/jail-sandbox/jail/internal/approval"
 	"github.com/jail-sandbox/jail/internal/gate"
+	"github.com/jail-sandbox/jail/netproxy"
+	"github.com/jail-sandbox/jail/profiles"
 )
 
 // A Link is handed to launcher.NewFront. Every input may be nil.
@@ -17,8 +19,28 @@ type Link struct {
 	// Events hears each entry of the log as it is written: decisions, denials,
 	// connections and results. It may be called concurrently.
 	Events func(gate.Event)
+	// Screening says who looks for prompt injection in a command's output.
+	Screening Screening
+	// Shell, if set, is the command line that runs a script in place of
+	// "bash -c SCRIPT". The gate judges the script alone, so the front answers for
+	// the rest. The program is not taken from where a command could plant it.
+	Shell []string
 
 	// Gate is set by NewFront. Actions other than commands go through it too,
 	// and so share the commands' session, approvals and log. The sandbox closes it.
 	Gate *gate.Gate
+	// Proxy is set by NewFront. It makes a proxy for the front's own requests,
+	// which logs as a command's does. The caller closes it.
+	Proxy func(*profiles.Policy) *netproxy.Server
 }
+
+// Screening says when the launcher screens a command's output.
+type Screening uint8
+
+// The choices. Output that goes to a terminal is never screened.
+const (
+	ScreenForAgents Screening = iota
+	ScreenAlways
+	// ScreenedByFront leaves it to the front, which uses [gate.Gate.Screen].
+	ScreenedByFront
+)
