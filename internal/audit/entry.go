@@ -26,9 +26,18 @@ type Entry struct {
 
 var errNotAnEntry = errors.New("it is not an entry")
 
+// A jsonTime may hold escapes, which time.Time refuses: .NET writes + as \u002B.
+type jsonTime time.Time
+
+func (t *jsonTime) UnmarshalText(text []byte) error { return (*time.Time)(t).UnmarshalText(text) }
+
 func parseEntry(path string, line []byte) (Entry, error) {
 	entry := Entry{Path: path, Line: bytes.Clone(line)}
-	if json.Unmarshal(line, &entry) != nil || entry.Hash == "" {
+	members := struct {
+		*Entry
+		Timestamp *jsonTime `json:"timestamp"`
+	}{&entry, (*jsonTime)(&entry.Timestamp)}
+	if json.Unmarshal(line, &members) != nil || entry.Hash == "" {
 		return entry, errNotAnEntry
 	}
 	return entry, nil

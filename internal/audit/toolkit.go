@@ -28,7 +28,7 @@ type toolkitEntry struct {
 
 const toolkitMemberCount = 7
 
-func decodeMember[T int64 | string | time.Time](members toolkitMembers, into *T, names ...string) error {
+func decodeMember[T int64 | string | jsonTime](members toolkitMembers, into *T, names ...string) error {
 	for _, name := range names {
 		if raw := members[name]; raw != nil && string(raw) != "null" && json.Unmarshal(raw, into) == nil {
 			return nil
@@ -40,7 +40,7 @@ func decodeMember[T int64 | string | time.Time](members toolkitMembers, into *T,
 func (m toolkitMembers) entry() (e toolkitEntry, err error) {
 	for _, err := range [toolkitMemberCount]error{
 		decodeMember(m, &e.seq, "seq"),
-		decodeMember(m, &e.timestamp, "timestamp"),
+		decodeMember(m, (*jsonTime)(&e.timestamp), "timestamp"),
 		decodeMember(m, &e.agentID, "agent_id", "agentId"),
 		decodeMember(m, &e.action, "action"),
 		decodeMember(m, &e.decision, "decision"),
@@ -71,6 +71,7 @@ func isToolkitLine(line []byte) bool {
 
 func (v *verifier) checkToolkitLine(number int64, line []byte, ended bool) {
 	var members toolkitMembers
+	line = bytes.TrimRight(line, " \t")
 	decoder := json.NewDecoder(bytes.NewReader(line))
 	switch err := decoder.Decode(&members); {
 	case errors.Is(err, io.ErrUnexpectedEOF) && !ended:
@@ -103,12 +104,13 @@ func (v *verifier) checkToolkitEntry(number int64, members toolkitMembers) {
 // names the line on which the bad entry ends.
 func (v *verifier) checkToolkitExport(in *bufio.Reader) (Report, error) {
 	v.toolkit = true
-	if _, err := in.ReadBytes('['); err != nil {
+	leading, err := in.ReadBytes('[')
+	if err != nil {
 		return v.finish(), err
 	}
-	counted := &lineCounter{in: in}
+	counted := &lineCounter{in: in, newlines: int64(bytes.Count(leading, []byte("\n")))}
 	decoder := json.NewDecoder(io.MultiReader(bytes.NewReader([]byte("[")), counted))
-	_, err := decoder.Token()
+	_, err = decoder.Token()
 	for err == nil && v.Fault == nil && decoder.More() {
 		var members toolkitMembers
 		counted.unused = 0

@@ -63,7 +63,7 @@ func Verify(dataDir, path string, others ...string) (Report, error) {
 func verifyChain(in io.Reader) (Report, error) {
 	var v verifier
 	lines := newLineReader(in)
-	if start, _ := lines.in.Peek(len(byteOrderMark) + 1); bytes.HasPrefix(trimLine(start), []byte("[")) {
+	if start, _ := lines.in.Peek(64); bytes.HasPrefix(bytes.TrimSpace(trimLine(start)), []byte("[")) {
 		return v.checkToolkitExport(lines.in)
 	}
 	for v.Fault == nil {
