@@ -77,8 +77,10 @@ func install(pkg string) (string, error) {
 func buildOrCopy(pkg, file string) error {
 	cmd := exec.Command("go", "build", "-o", file, module+"/"+pkg)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if prebuilt := os.Getenv("JAIL_TEST_BIN"); prebuilt != "" {
-		cmd = exec.Command("cp", filepath.Join(prebuilt, path.Base(pkg)), file)
+	if dir := os.Getenv("JAIL_TEST_BIN"); dir != "" {
+		if prebuilt, err := exec.LookPath(filepath.Join(dir, path.Base(pkg))); err == nil {
+			cmd = exec.Command("cp", prebuilt, file)
+		}
 	}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)

@@ -11,6 +11,6 @@
 //
 //   - JAIL_TEST_ROOT is where fixtures are made (default /var/tmp). It must not
 //     lie under /tmp, which the sandbox may write.
-//   - JAIL_TEST_BIN is a folder of prebuilt programs, for a machine without Go.
+//   - JAIL_TEST_BIN is a folder of prebuilt programs. Any others are built.
 //   - JAIL_TEST_REQUIRE lists the tiers that must run and not be skipped.
 package harness

@@ -96,6 +96,16 @@ func (f *Fixture) Settings(json string) string {
 	return f.Write(f.InHome(".config/jail/settings.json"), json)
 }
 
+// TempDir makes a folder under parent for the fixture's user, until the test ends.
+func (f *Fixture) TempDir(parent string) string {
+	f.t.Helper()
+	dir, err := publicTempDir(parent, "f")
+	f.must(err)
+	f.t.Cleanup(func() { f.must(removeTree(dir)) })
+	f.Own(dir)
+	return dir
+}
+
 // publicTempDir returns a new folder that any user can enter, by its real path.
 func publicTempDir(parent, prefix string) (string, error) {
 	dir, err := os.MkdirTemp(parent, prefix)

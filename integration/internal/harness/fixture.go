@@ -72,11 +72,8 @@ func New(t testing.TB, options ...Option) *Fixture {
 	l.tier.Need(t, l.user)
 
 	f := &Fixture{User: l.user, Tier: l.tier, t: t}
-	root, err := publicTempDir(l.parent, "f")
-	f.must(err)
-	t.Cleanup(func() { f.must(removeTree(root)) })
+	root := f.TempDir(l.parent)
 	f.Root = root
-	f.Own(root)
 	f.Home = f.Mkdir(filepath.Join(root, "home"))
 	f.Workspace = f.Mkdir(filepath.Join(root, l.workspace))
 	f.Outside = f.Mkdir(filepath.Join(root, "outside"))
