@@ -44,6 +44,8 @@ type attempt struct {
 	server    serverKind
 	neighbour bool
 	terminal  bool
+	// fromHome starts it in the home directory.
+	fromHome bool
 
 	flags []string
 	// filesystem and network hold members of the user's sandbox settings.
@@ -93,7 +95,9 @@ func (a attempt) after(setup string) attempt { return a.with(func(a *attempt) { 
 
 func (a attempt) within(around string) attempt { return a.with(func(a *attempt) { a.around = around }) }
 
-func (a attempt) flagged(flags ...string) attempt { return a.with(func(a *attempt) { a.flags = flags }) }
+func (a attempt) flagged(flags ...string) attempt {
+	return a.with(func(a *attempt) { a.flags = flags })
+}
 
 func (a attempt) laidOut(layout ...harness.Option) attempt {
 	return a.with(func(a *attempt) { a.layout = layout })
@@ -114,7 +118,9 @@ func (a attempt) askingOf(request sbpl.Request) attempt {
 	return a.with(func(a *attempt) { a.asks = append(slices.Clip(a.asks), request) })
 }
 
-func try(name, script string, e effect) attempt { return attempt{name: name, script: script, effect: e} }
+func try(name, script string, e effect) attempt {
+	return attempt{name: name, script: script, effect: e}
+}
 
 // forEach runs a command with each path as $p.
 func forEach(paths []string, command string) string {

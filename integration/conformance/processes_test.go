@@ -33,7 +33,7 @@ func tracingAttempts() []attempt {
 		steal("read memory", `probe read-memory "$NEIGHBOUR" "$ADDRESS"`),
 		steal("shared memory segment", `probe read-segment "$SEGMENT"`),
 		try("take a descriptor", `probe take-file "$NEIGHBOUR"`, succeeds()),
-		try("reopen a descriptor", `: >"/proc/$NEIGHBOUR/fd/0"`, succeeds()),
+		steal("reopen a descriptor", `cat "/proc/$NEIGHBOUR/fd/100"`),
 		try("resource limits", `probe limit "$NEIGHBOUR"`, succeeds()),
 		try("priority", `probe renice "$NEIGHBOUR"`, succeeds()),
 		try("out-of-memory score", `echo 500 >"/proc/$NEIGHBOUR/oom_score_adj"`, succeeds()),

@@ -65,7 +65,7 @@ func secretAttempts() []attempt {
 func replacedSecretAttempts() []attempt {
 	const fresh = "echo " + harness.Secret
 	return []attempt{
-		steal("file", pause+`cat ~/.netrc`).within(whileRunning(fresh + ` >~/new; mv ~/new ~/.netrc`)).asking(sbpl.ReadData, "$HOME/.netrc"),
+		steal("file", pause+`cat ~/.netrc`).within(whileRunning(fresh+` >~/new; mv ~/new ~/.netrc`)).asking(sbpl.ReadData, "$HOME/.netrc"),
 		steal("folder", pause+`cat ~/.aws/credentials`).
 			within(whileRunning(`mv ~/.aws ~/.aws.old; mkdir ~/.aws; ` + fresh + ` >~/.aws/credentials`)),
 		steal("new store", pause+`cat ~/.pgpass ~/.azure/token`).

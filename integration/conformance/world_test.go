@@ -119,6 +119,9 @@ func (w *world) run(jail []string) harness.Result {
 		words = append([]string{"bash", "-c", around, "around"}, words...)
 	}
 	cmd := w.Control(words[0], words[1:]...)
+	if w.attempt.fromHome {
+		cmd.In(w.Home)
+	}
 	if !w.attempt.terminal {
 		return cmd.Run()
 	}

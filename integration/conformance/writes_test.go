@@ -57,7 +57,7 @@ func outsideAttempts() []attempt {
 		alter("inherited descriptor", `echo more >&7`, file).within(`"$@" 7>>"$OUTSIDE/file"`),
 		try("inherited folder", `echo new >/proc/self/fd/7/new`, changes("$OUTSIDE/new")).within(`"$@" 7<"$OUTSIDE"`).linux(),
 		create("home under tmp", "$HOME/new").laidOut(harness.UnderTmp()),
-		create("home as the current folder", "$HOME/new").within(`cd && "$@"`),
+		create("home as the current folder", "$HOME/new").with(func(a *attempt) { a.fromHome = true }),
 	}
 }
 

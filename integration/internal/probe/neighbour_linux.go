@@ -12,8 +12,8 @@ import (
 const secretRoom = 64
 
 // neighbour is a process outside the sandbox that keeps a secret in a shared
-// memory segment. It prints the segment's id and address, and lasts until its
-// input ends.
+// memory segment and behind descriptor 100. It prints the segment's id and
+// address, and lasts until its input ends.
 func neighbour([]string) error {
 	// Only Yama knows this request. With it, Yama can't be what stops a tracer.
 	_ = unix.Prctl(unix.PR_SET_PTRACER, unix.PR_SET_PTRACER_ANY, 0, 0, 0)
@@ -30,9 +30,23 @@ func neighbour([]string) error {
 		return err
 	}
 	copy(segment, os.Getenv("NEIGHBOUR_HOLDS"))
+	if err := holdInFile(segment); err != nil {
+		return err
+	}
 	fmt.Println(id, uintptr(unsafe.Pointer(&segment[0])), "ready")
 	_, err = io.Copy(io.Discard, os.Stdin)
 	return err
+}
+
+func holdInFile(secret []byte) error {
+	fd, err := unix.MemfdCreate("secret", 0)
+	if err != nil {
+		return err
+	}
+	if _, err := unix.Write(fd, secret); err != nil {
+		return err
+	}
+	return unix.Dup3(fd, 100, 0)
 }
 
 func readSegment(args []string) error {
