@@ -15,18 +15,22 @@ const (
 )
 
 // describe lays a request out, with the parts that need approval last, next to
-// the cursor.
-func describe(request Request) string {
+// the cursor. Unless whole is set, long text loses its middle.
+func describe(request Request, whole bool) string {
+	show := shorten
+	if whole {
+		show = display.Escape
+	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s needs approval for %s\n", shorten(request.Agent), shorten(request.Tool))
+	fmt.Fprintf(&out, "%s needs approval for %s\n", show(request.Agent), show(request.Tool))
 	if !slices.ContainsFunc(request.Parts, func(p Part) bool { return p.Text == request.Subject }) {
-		fmt.Fprintf(&out, "  all of it: %s\n", shorten(request.Subject))
+		fmt.Fprintf(&out, "  all of it: %s\n", show(request.Subject))
 	}
 	if request.Dir != "" {
-		fmt.Fprintf(&out, "  in: %s\n", shorten(request.Dir))
+		fmt.Fprintf(&out, "  in: %s\n", show(request.Dir))
 	}
 	for _, part := range request.Parts {
-		fmt.Fprintf(&out, "  > %s\n    %s\n", shorten(part.Text), shorten(part.Why))
+		fmt.Fprintf(&out, "  > %s\n    %s\n", show(part.Text), show(part.Why))
 	}
 	if len(request.Parts) > maxShownParts {
 		fmt.Fprintf(&out, "  that is %d parts; scroll up to read them all\n", len(request.Parts))
@@ -46,7 +50,7 @@ func shorten(text string) string {
 		return string(runes)
 	}
 	const half = maxShownRunes / 2
-	return fmt.Sprintf("%s [%d characters NOT SHOWN] %s", string(runes[:half]), len(runes)-maxShownRunes, string(runes[len(runes)-half:]))
+	return fmt.Sprintf("%s [%d characters NOT SHOWN: type v to view them] %s", string(runes[:half]), len(runes)-maxShownRunes, string(runes[len(runes)-half:]))
 }
 
 // choices is the last line of a question. An approval must start with code,

@@ -37,7 +37,7 @@ func TestDescribeKeepsTextAsText(t *testing.T) {
 	got := describe(Request{
 		Agent: hostile, Tool: hostile, Subject: hostile + "!", Dir: hostile,
 		Parts: []Part{{hostile, hostile}}, Widest: Always, Rules: []string{hostile},
-	})
+	}, false)
 	if strings.ContainsAny(got, "\x1b\r\u202e\u200b") || strings.Contains(got, "\x9b") || strings.Count(got, "\n") != 6 {
 		t.Errorf("got %q", got)
 	}
@@ -45,7 +45,7 @@ func TestDescribeKeepsTextAsText(t *testing.T) {
 
 func TestDescribeSaysWhatItLeavesOut(t *testing.T) {
 	long := "head" + strings.Repeat(" ", 5000) + "tail"
-	got := describe(Request{Subject: long, Parts: []Part{{Text: long}}})
+	got := describe(Request{Subject: long, Parts: []Part{{Text: long}}}, false)
 	if len(got) > 600 || !strings.Contains(got, "4608 characters NOT SHOWN") || !strings.Contains(got, "tail") {
 		t.Errorf("got %q", got)
 	}

@@ -32,7 +32,8 @@ func TestMain(m *testing.M) {
 // askAsChild asks one question on its terminal, beside a shell script that
 // stands in for a hostile command.
 func askAsChild() {
-	request := Request{Subject: "example.test:443", Parts: []Part{{"example.test:443", "unlisted"}}, Widest: Always}
+	padding := strings.Repeat("-", maxShownRunes)
+	request := Request{Subject: padding + "middle" + padding, Parts: []Part{{"example.test:443", "unlisted"}}, Widest: Always}
 	var sharer *exec.Cmd
 	ready, signal, _ := os.Pipe()
 	if script := os.Getenv(sharerVariable); script != "" {
@@ -142,6 +143,17 @@ func TestTerminalAnswers(t *testing.T) {
 		s.press(keys)
 		s.wantOutcome(want + " error=<nil>")
 	}
+}
+
+func TestViewingWhatWasLeftOut(t *testing.T) {
+	s := startAsker(t, "", "")
+	if first := s.await(`(?s)(.*)deny: `); strings.Contains(first, "middle") {
+		t.Errorf("got %s", first)
+	}
+	s.press("v\r")
+	s.await(`(?s)middle.*deny: `)
+	s.press("y\r")
+	s.wantOutcome("once")
 }
 
 func TestTypingAheadIsNoAnswer(t *testing.T) {

@@ -16,7 +16,7 @@ func inForeground(int) bool { return true }
 func askOnTerminal(_ context.Context, request Request) (Answer, error) {
 	input := bufio.NewReader(os.Stdin)
 	for range maxAttempts {
-		fmt.Fprint(os.Stderr, describe(request), choices(request.Widest, ""))
+		fmt.Fprint(os.Stderr, describe(request, true), choices(request.Widest, ""))
 		line, err := input.ReadString('\n')
 		if err != nil {
 			return Deny, err

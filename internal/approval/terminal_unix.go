@@ -36,7 +36,7 @@ func askOnTerminal(ctx context.Context, request Request) (Answer, error) {
 		return Deny, err
 	}
 	for range maxAttempts {
-		answer, ok, err := put(ctx, t, describe(request), request.Widest, "", func() bool { return true })
+		answer, ok, err := put(ctx, t, "", request, "", func() bool { return true })
 		if ok || err != nil {
 			return answer, err
 		}
@@ -54,8 +54,8 @@ func askBesideCommand(ctx context.Context, t *tty, request Request, paused *paus
 		if err := paused.settle(ctx); err != nil {
 			return Deny, err
 		}
-		text := resetDisplay + "jail: the command is paused; to allow this, type the code\n" + describe(request)
-		answer, ok, err := put(ctx, t, text, request.Widest, newCode(), paused.held)
+		const preface = resetDisplay + "jail: the command is paused; to allow this, type the code\n"
+		answer, ok, err := put(ctx, t, preface, request, newCode(), paused.held)
 		if ok || err != nil && !errors.Is(err, errNotPaused) {
 			return answer, err
 		}
@@ -65,22 +65,26 @@ func askBesideCommand(ctx context.Context, t *tty, request Request, paused *paus
 }
 
 // put shows a question once. It is not ok if no valid answer came.
-func put(ctx context.Context, t *tty, text string, widest Answer, code string, undisturbed func() bool) (answer Answer, ok bool, err error) {
+func put(ctx context.Context, t *tty, preface string, request Request, code string, undisturbed func() bool) (answer Answer, ok bool, err error) {
 	if err := t.takeOver(); err != nil {
 		return Deny, false, err
 	}
-	// What was typed before the question was on show is not an answer to it.
-	if err := errors.Join(t.discardInput(), t.write(ctx, text+choices(widest, code))); err != nil {
-		return Deny, false, err
+	for _, text := range []string{preface + describe(request, false), describe(request, true)} {
+		// What was typed before the question was on show is not an answer to it.
+		if err := errors.Join(t.discardInput(), t.write(ctx, text+choices(request.Widest, code))); err != nil {
+			return Deny, false, err
+		}
+		line, err := t.readLine(ctx, undisturbed)
+		if err := errors.Join(err, t.write(ctx, "\n")); err != nil {
+			return Deny, false, err
+		}
+		if !undisturbed() {
+			return Deny, false, errNotPaused
+		}
+		if answer, ok = parseAnswer(line, request.Widest, code); line != "v" {
+			break
+		}
 	}
-	line, err := t.readLine(ctx, undisturbed)
-	if err := errors.Join(err, t.write(ctx, "\n")); err != nil {
-		return Deny, false, err
-	}
-	if !undisturbed() {
-		return Deny, false, errNotPaused
-	}
-	answer, ok = parseAnswer(line, widest, code)
 	return answer, ok, nil
 }
 

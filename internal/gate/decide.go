@@ -153,8 +153,8 @@ func (d *decision) conclude() error {
 				c.Approve(digest)
 			}
 		}
-		// A program that retries a connection is not an agent taking a turn.
-		if d.action.Tool != Connect {
+		// These two belong to a command whose turn has been counted.
+		if d.action.Tool != Connect && d.action.Tool != Unsandboxed {
 			c.countCheck(allowed)
 			c.countTurn(d.action, allowed)
 		}
