@@ -4,6 +4,7 @@ package approval
 import (
 	"context"
 	"errors"
+	"fmt"
 )
 
 // An Approver reaches a person. It may be called concurrently.
@@ -46,30 +47,46 @@ func (a Answer) String() string {
 	}
 }
 
+// MarshalText implements [encoding.TextMarshaler].
+func (a Answer) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (a *Answer) UnmarshalText(text []byte) error {
+	for answer := range Always + 1 {
+		if answer.String() == string(text) {
+			*a = answer
+			return nil
+		}
+	}
+	return fmt.Errorf("%.40q is no answer; use deny, once, session or always", text)
+}
+
 // A Request is one question. Its strings are untrusted and not escaped.
 type Request struct {
 	// Agent is the identity of the agent that wants to act.
-	Agent string
+	Agent string `json:"agent"`
 	// Tool names the kind of action.
-	Tool string
+	Tool string `json:"tool"`
 	// Subject is the whole command, path, URL or host.
-	Subject string
+	Subject string `json:"subject"`
 	// Dir is the folder in which a command would start.
-	Dir string
+	Dir string `json:"dir,omitempty"`
 	// Parts holds what needs approval, and why.
-	Parts []Part
+	Parts []Part `json:"parts"`
 	// Widest is the widest answer on offer. A wider one counts as Widest.
-	Widest Answer
+	Widest Answer `json:"widest"`
 	// Rules holds what [Always] would add to the user's settings.
-	Rules []string
+	Rules []string `json:"rules,omitempty"`
 	// Running says that a sandboxed command caused the question, and is alive.
-	Running bool
+	Running bool `json:"running"`
+	// Outside says that an approval opens a path, or does without the sandbox.
+	Outside bool `json:"outside"`
 }
 
 // A Part is one piece of an action that needs approval.
 type Part struct {
-	Text string
-	Why  string
+	Text string `json:"text"`
+	Why  string `json:"why"`
 }
 
 // Person returns an approver that looks for the terminal each time there is a

@@ -93,7 +93,7 @@ func isToken(word string) bool {
 		"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-", "gldt-", "glptt-", "sk-ant-", "sk-proj-",
 		"sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_", "xoxa-", "xoxb-", "xoxp-", "xoxr-", "xoxs-", "xapp-",
 		"AIza", "GOCSPX-", "pypi-AgE", "dop_v1_", "doo_v1_", "dckr_pat_", "shpat_", "shpss_", "lin_api_", "sntrys_",
-		"sntryu_", "tskey-", "glsa_", "ATATT3", "AGE-SECRET-KEY-1", "rubygems_", "nvapi-", "PMAK-",
+		"sntryu_", "tskey-", "glsa_", "ATATT3", "AGE-SECRET-KEY-1", "rubygems_", "nvapi-", "PMAK-", "jaild_",
 	} {
 		if strings.HasPrefix(word, prefix) {
 			return true

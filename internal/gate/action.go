@@ -25,6 +25,8 @@ const (
 	Connect Tool = "connect"
 	// Unsandboxed is a command that would run with no sandbox.
 	Unsandboxed Tool = "unsandboxed"
+	// SendMessage is an agent's message to a session.
+	SendMessage Tool = "send_message"
 )
 
 // An Action is one side effect that an agent wants.
@@ -41,13 +43,16 @@ type Action struct {
 	Why string
 
 	Path string
-	// Content is what [WriteFile] would write. Only hooks see it.
+	// Content is what [WriteFile] would write, or [SendMessage] send. Only hooks see it.
 	Content string
 
 	URL, Method string
 
 	Host string
 	Port uint16
+
+	// To is the session that a message is for.
+	To string
 }
 
 func (a Action) isCommand() bool { return a.Tool == ShellRun || a.Tool == Unsandboxed }
@@ -65,6 +70,8 @@ func (a Action) subject() string {
 		return a.URL
 	case a.Tool == Connect:
 		return net.JoinHostPort(a.Host, strconv.Itoa(int(a.Port)))
+	case a.Tool == SendMessage:
+		return a.To
 	}
 	return a.Path
 }
@@ -96,6 +103,8 @@ func (a Action) detail() audit.Detail {
 		return append(detail, audit.String("url", a.URL), audit.String("method", a.Method))
 	case a.Tool == Connect:
 		return append(detail, audit.String("host", a.Host), audit.Int("port", a.Port))
+	case a.Tool == SendMessage:
+		return append(detail, audit.String("to", a.To))
 	}
 	return append(detail, audit.String("path", a.Path))
 }

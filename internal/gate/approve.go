@@ -61,10 +61,14 @@ func anyoneMayAnswer(reason verdict.Reason) bool {
 	return reason.Needs == verdict.Anyone && len(grants.Read)+len(grants.Write)+len(grants.Hosts) == 0
 }
 
+// reachesOutside reports whether an approval could lead to jail's own files.
+func (d *decision) reachesOutside(reason verdict.Reason) bool {
+	return d.action.Tool == Unsandboxed || len(reason.Grants.Read)+len(reason.Grants.Write) > 0
+}
+
 func (d *decision) widestAnswer(reason verdict.Reason) approval.Answer {
-	opensPath := len(reason.Grants.Read)+len(reason.Grants.Write) > 0
 	switch {
-	case d.action.Tool == Unsandboxed, opensPath, reason.Needs == verdict.PersonAlways && len(reason.Grants.Hosts) == 0:
+	case d.reachesOutside(reason), reason.Needs == verdict.PersonAlways && len(reason.Grants.Hosts) == 0:
 		return approval.Once
 	case reason.Suggest == "", reason.Needs == verdict.Person, d.config.Nested, d.config.Policy.UserSettingsFile() == "",
 		credential.Mask(reason.Suggest) != reason.Suggest:
@@ -94,6 +98,7 @@ func (d *decision) request() approval.Request {
 		}
 		request.Parts = append(request.Parts, approval.Part{Text: reason.Command, Why: why})
 		request.Widest = min(request.Widest, d.widestAnswer(reason))
+		request.Outside = request.Outside || d.reachesOutside(reason)
 		request.Rules = append(request.Rules, reason.Suggest)
 	}
 	if request.Widest < approval.Always {

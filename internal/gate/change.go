@@ -88,6 +88,7 @@ func (c *change) agent() *session.Agent {
 		}
 	}
 	c.Agents[name].Trust = trust
+	c.Autonomous = c.Autonomous || c.gate.rules.isAutonomous()
 	return c.Agents[name]
 }
 

@@ -110,7 +110,8 @@ func (g *Gate) runHooks(ctx context.Context, event hooks.Event, action Action, r
 		for _, hook := range group.Hooks {
 			configured = append(configured, hooks.Hook{
 				Matcher: group.Matcher, Source: group.Source, Type: hook.Type, Command: hook.Command, Args: hook.Args,
-				Timeout: time.Duration(min(hook.Timeout, time.Hour.Seconds()) * float64(time.Second)),
+				Timeout:        time.Duration(min(hook.Timeout, time.Hour.Seconds()) * float64(time.Second)),
+				BlockOnFailure: hook.OnFailure == "block",
 			})
 		}
 	}
@@ -149,6 +150,8 @@ func hookNames(tool Tool) []string {
 		return []string{"Write", "Edit"}
 	case DeleteFile:
 		return []string{"Delete", "Write", "Edit"}
+	case SendMessage:
+		return []string{"SendMessage"}
 	default:
 		return []string{"WebFetch"}
 	}
@@ -160,6 +163,8 @@ func (g *Gate) hookArguments(action Action) hooks.ToolInput {
 		return hooks.ToolInput{Command: action.subject(), Unsandboxed: action.Tool == Unsandboxed}
 	case action.Tool == HTTPRequest:
 		return hooks.ToolInput{URL: action.URL, Method: action.Method}
+	case action.Tool == SendMessage:
+		return hooks.ToolInput{To: action.To, Content: action.Content}
 	}
 	return hooks.ToolInput{FilePath: g.config.Policy.Resolve(action.Path), Content: action.Content}
 }

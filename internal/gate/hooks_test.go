@@ -96,3 +96,9 @@ func TestHooksAfterACall(t *testing.T) {
 		t.Errorf("got warnings %q", w.warnings)
 	}
 }
+
+func TestOnFailureBlockRefusesInsteadOfAsking(t *testing.T) {
+	w := newWorld(t, `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "exit 1", "onFailure": "block"}]}]}}`)
+	w.want(w.open(Config{Approver: w.person(approval.Once)}), script("ls"), deny)
+	w.wantQuestions(0)
+}

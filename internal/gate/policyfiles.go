@@ -21,7 +21,7 @@ import (
 func isField(name string) bool {
 	switch name {
 	case "tool_name", "agent_did", "agent", "session", "ring", "trust", "mode", "workspace",
-		"command", "program", "dir", "unsandboxed", "path", "url", "method", "host", "port":
+		"command", "program", "dir", "unsandboxed", "path", "url", "method", "host", "port", "to":
 		return true
 	}
 	return false
@@ -49,6 +49,8 @@ func (r *rulebook) views(action Action, commands [][]string, trust float64, ring
 		}
 	case Connect:
 		fields["host"], fields["port"] = canonicalHost(action.Host), strconv.Itoa(int(action.Port))
+	case SendMessage:
+		fields["to"] = action.To
 	default:
 		fields["path"] = r.policy.Resolve(action.Path)
 	}

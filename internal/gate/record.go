@@ -46,6 +46,19 @@ const (
 	Recorded EventType = "recorded"
 )
 
+// TypeOf gives the type of the event that a log entry stands for.
+func TypeOf(entry audit.Entry) EventType {
+	switch action := entry.Action; {
+	case action == toolCallBlocked:
+		return ToolBlocked
+	case slices.Contains([]Tool{ShellRun, ReadFile, WriteFile, DeleteFile, ListFiles, HTTPRequest, Connect, Unsandboxed, SendMessage}, Tool(action)):
+		return ToolAllowed
+	case entry.AgentID == audit.SystemAgent, action == agentRegistered, action == policyViolation, action == autoModeStopped:
+		return Governance
+	}
+	return Recorded
+}
+
 // An Event mirrors a log entry. Its text is masked, but not escaped.
 type Event struct {
 	Type     EventType `json:"type"`

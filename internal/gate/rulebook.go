@@ -44,6 +44,10 @@ func newRulebook(policy *profiles.Policy, agent string, trust *float64) (*rulebo
 
 func (r *rulebook) identity() string { return identityOf(r.agent, r.session) }
 
+func (r *rulebook) isAutonomous() bool {
+	return r.policy.Mode() == profiles.ModeAuto || r.policy.Mode() == profiles.ModeBypass
+}
+
 // A Checker gives verdicts and does nothing else: it runs no hook, asks no
 // one, and neither reads nor changes a session. It is safe for concurrent use.
 type Checker struct{ rules *rulebook }
@@ -165,7 +169,7 @@ func (r *rulebook) byRules(action Action) (verdict.Result, *guard.Analysis) {
 		return verdict.File(r.policy, verdict.Delete, action.Path), nil
 	case HTTPRequest:
 		return verdict.Fetch(r.policy, action.URL), nil
-	case Connect:
+	case Connect, SendMessage:
 		return verdict.Result{Verdict: verdict.Allow}, nil
 	}
 	return refusal(action, "unknown tool", fmt.Sprintf("there is no tool %q", action.Tool)), nil

@@ -26,6 +26,8 @@ type Status struct {
 	SLO        session.SLOStatus `json:"slo"`
 	Auto       session.Auto      `json:"auto_mode"`
 	Approvals  int               `json:"approvals"`
+	// Autonomous says that the session runs, or has run, in auto or bypassPermissions mode.
+	Autonomous bool `json:"autonomous"`
 }
 
 // AgentStatus is one agent of a session.
@@ -72,6 +74,7 @@ func (r *rulebook) status(state *session.State, now time.Time) Status {
 		Agents:  []AgentStatus{},
 		Breaker: BreakerStatus{state.Breaker.Phase(now, thresholds.Breaker), state.Breaker.Failures},
 		SLO:     state.SLO.Status(now, thresholds.SLO), Auto: state.Auto, Approvals: len(state.Approved),
+		Autonomous: state.Autonomous || r.isAutonomous(),
 	}
 	if state.Project != "" {
 		status.Log = audit.ProjectIn(r.policy.DataDir(), state.Project).Path(r.session)

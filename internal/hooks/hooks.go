@@ -60,6 +60,7 @@ type ToolInput struct {
 	Content     string `json:"content,omitempty"`
 	URL         string `json:"url,omitempty"`
 	Method      string `json:"method,omitempty"`
+	To          string `json:"to,omitempty"`
 }
 
 // ToolResponse holds a call's result.

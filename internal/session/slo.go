@@ -40,6 +40,8 @@ type SLOStatus struct {
 	Alert    Alert   `json:"alert"`
 	Warning  Burn    `json:"warning"`
 	Critical Burn    `json:"critical"`
+	// History holds the checks within the warning's window, oldest first.
+	History []Bucket `json:"history"`
 }
 
 // Burn describes one alert's window.
@@ -74,6 +76,8 @@ func (s *SLO) Status(now time.Time, limits SLOLimits) SLOStatus {
 		Warning:  s.Warning.burn(now, limits.Warning.Window, limits.Target),
 		Critical: s.Critical.burn(now, limits.Critical.Window, limits.Target),
 	}
+	status.History = append([]Bucket{}, s.Warning...)
+	status.History = slices.DeleteFunc(status.History, func(b Bucket) bool { return expired(b.Start, now, limits.Warning.Window) })
 	if s.Checks > 0 {
 		status.PassRate = 100 * float64(s.Checks-s.Failed) / float64(s.Checks)
 	}
@@ -91,18 +95,19 @@ func (s *SLO) Status(now time.Time, limits SLOLimits) SLOStatus {
 	return status
 }
 
-type bucket struct {
+// A Bucket counts the checks of up to a sixtieth of a window.
+type Bucket struct {
 	Start  time.Time `json:"start"`
 	Checks int       `json:"checks"`
 	Failed int       `json:"failed,omitempty"`
 }
 
-type buckets []bucket
+type buckets []Bucket
 
 func (b buckets) add(now time.Time, failed int, window time.Duration) buckets {
-	b = slices.DeleteFunc(b, func(old bucket) bool { return expired(old.Start, now, window) })
+	b = slices.DeleteFunc(b, func(old Bucket) bool { return expired(old.Start, now, window) })
 	if len(b) == 0 || now.Sub(b[len(b)-1].Start) >= window/bucketsPerWindow {
-		b = append(b, bucket{Start: now})
+		b = append(b, Bucket{Start: now})
 	}
 	b[len(b)-1].Checks++
 	b[len(b)-1].Failed += failed

@@ -19,6 +19,10 @@ type State struct {
 	// Stop is nil while the session may act.
 	Stop *Stop `json:"stop,omitempty"`
 
+	// Autonomous says that the session has been used in a mode in which asks
+	// are answered with no person.
+	Autonomous bool `json:"autonomous,omitempty"`
+
 	Agents  map[string]*Agent `json:"agents,omitempty"`
 	Breaker Breaker           `json:"breaker,omitzero"`
 	SLO     SLO               `json:"slo,omitzero"`
