@@ -45,6 +45,27 @@ type Change struct {
 	saved record
 }
 
+// Kind says whether a path came, went or changed.
+type Kind string
+
+// The kinds of [Change].
+const (
+	Added    Kind = "added"
+	Deleted  Kind = "deleted"
+	Modified Kind = "modified"
+)
+
+// Kind compares the path now with the path before the run.
+func (c Change) Kind() Kind {
+	switch {
+	case !c.Before.Exists:
+		return Added
+	case !c.Now.Exists:
+		return Deleted
+	}
+	return Modified
+}
+
 // Last opens the workspace's latest snapshot, and holds it until Close.
 func Last(dataDir, project, workspace string) (*Snapshot, error) {
 	parent := projectDir(dataDir, project)

@@ -35,7 +35,7 @@ const (
 )
 
 func openTree(workspace string, need fs.FileMode) (*tree, error) {
-	root, err := os.OpenRoot(workspace)
+	root, err := os.OpenRoot(workspace + "/.") // The dot fails on a FIFO, which would block.
 	if err != nil {
 		return nil, err
 	}
