@@ -5,14 +5,17 @@ import "github.com/spf13/cobra"
 // subcommands lists every subcommand, in alphabetical order.
 func subcommands() []*cobra.Command {
 	return []*cobra.Command{
+		newCacheCommand(),
 		newCompletionCommand(),
 		newConfigCommand(),
+		newDiffCommand(),
 		newDoctorCommand(),
 		newLearnCommand(),
 		newLogCommand(),
 		newProfileCommand(),
 		newScanCommand(),
 		newSessionCommand(),
+		newUndoCommand(),
 		newVersionCommand(),
 		newWhyCommand(),
 	}
