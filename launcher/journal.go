@@ -100,10 +100,14 @@ func (j *journal) record(action, decision string, detail audit.Detail) {
 }
 
 func (j *journal) logDenial(denial sandbox.Denial) {
-	j.record(entryDenied, decisionDeny, audit.Detail{
+	j.record(entryDenied, decisionDeny, denialDetail(denial))
+}
+
+func denialDetail(denial sandbox.Denial) audit.Detail {
+	return audit.Detail{
 		audit.String("kind", string(denial.Kind)), audit.String("target", denial.Target),
 		audit.String("rule", denial.Rule), audit.String("fix", denial.Fix),
-	})
+	}
 }
 
 func (j *journal) connection(c netproxy.Connection) {

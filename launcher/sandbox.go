@@ -7,6 +7,7 @@ import (
 	"github.com/jail-sandbox/jail/internal/backends"
 	"github.com/jail-sandbox/jail/internal/front"
 	"github.com/jail-sandbox/jail/internal/gate"
+	"github.com/jail-sandbox/jail/internal/sandbox"
 	"github.com/jail-sandbox/jail/netproxy"
 	"github.com/jail-sandbox/jail/profiles"
 )
@@ -82,6 +83,9 @@ func NewFront(config Config, link *front.Link) (*Sandbox, error) {
 		return nil, err
 	}
 	link.Gate, link.Proxy = s.gate, s.newProxy
+	link.Denied = func(denial sandbox.Denial) error {
+		return s.gate.Record(entryDenied, decisionDeny, denialDetail(denial))
+	}
 	return s, nil
 }
 

@@ -12,6 +12,7 @@ func subcommands() []*cobra.Command {
 		newDoctorCommand(),
 		newLearnCommand(),
 		newLogCommand(),
+		newMCPCommand(),
 		newProfileCommand(),
 		newScanCommand(),
 		newSessionCommand(),

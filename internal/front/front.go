@@ -5,6 +5,7 @@ package front
 import (
 	"github.com/jail-sandbox/jail/internal/approval"
 	"github.com/jail-sandbox/jail/internal/gate"
+	"github.com/jail-sandbox/jail/internal/sandbox"
 	"github.com/jail-sandbox/jail/netproxy"
 	"github.com/jail-sandbox/jail/profiles"
 )
@@ -32,6 +33,9 @@ type Link struct {
 	// Proxy is set by NewFront. It makes a proxy for the front's own requests,
 	// which logs as a command's does. The caller closes it.
 	Proxy func(*profiles.Policy) *netproxy.Server
+	// Denied is set by NewFront. It logs a refusal that the front made in the
+	// sandbox's place.
+	Denied func(sandbox.Denial) error
 }
 
 // Screening says when the launcher screens a command's output.
