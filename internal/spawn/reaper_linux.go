@@ -1,0 +1,94 @@
+package spawn
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// reaperName keeps the reaper out of a "pkill jail", whose victims it clears.
+var reaperName = [16]byte{'s', 'a', 'n', 'd', 'b', 'o', 'x', '-', 'r', 'e', 'a', 'p', 'e', 'r'}
+
+// splitOffReaper returns in a new child, the keeper. This process stays behind
+// in place of a pid namespace. It takes a session of its own, so that it
+// survives a SIGKILL to the caller's process group.
+//
+//go:nosplit
+//go:norace
+func (c *child) splitOffReaper() {
+	if _, errno := call(unix.SYS_PRCTL, unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0); errno != 0 {
+		c.fail("adopt orphans", errno)
+	}
+	if _, errno := call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 0, 0, 0); errno != 0 {
+		c.fail("hide the reaper's memory", errno)
+	}
+	keeper, errno := call(unix.SYS_CLONE, unix.CLONE_PIDFD|uintptr(unix.SIGCHLD), 0, uintptr(unsafe.Pointer(&c.polls[1].Fd)), 0)
+	if errno != 0 {
+		c.fail("start a process", errno)
+	}
+	if keeper == 0 {
+		return
+	}
+	do(unix.SYS_SETSID, 0, 0, 0, 0)
+	do(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(&reaperName)), 0, 0)
+	for fd := range c.listener + 1 {
+		if fd != c.control && fd != uintptr(c.polls[1].Fd) {
+			do(unix.SYS_CLOSE, fd, 0, 0, 0)
+		}
+	}
+
+	c.polls[0].Fd, c.polls[0].Events, c.polls[1].Events = int32(c.control), unix.POLLRDHUP, unix.POLLIN
+	for c.polls[0].Revents|c.polls[1].Revents == 0 {
+		do(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&c.polls)), 2, 0, 0)
+	}
+	do(unix.SYS_KILL, keeper, uintptr(unix.SIGKILL), 0, 0)
+	do(unix.SYS_WAIT4, keeper, 0, unix.WALL, 0)
+	c.sweep()
+}
+
+// sweep kills children until none is left. Each death hands over the next
+// generation.
+//
+//go:nosplit
+//go:norace
+func (c *child) sweep() {
+	const anyChild = ^uintptr(0)
+	for {
+		pid, errno := call(unix.SYS_WAIT4, anyChild, 0, unix.WNOHANG|unix.WALL, 0)
+		if errno != 0 {
+			exit()
+		}
+		if pid == 0 {
+			c.killChildren()
+			do(unix.SYS_WAIT4, anyChild, 0, unix.WALL, 0)
+		}
+	}
+}
+
+// killChildren goes through /proc, as not every kernel lists a process's children.
+//
+//go:nosplit
+//go:norace
+//go:nocheckptr
+func (c *child) killChildren() {
+	const lengthOffset, nameOffset = unsafe.Offsetof(unix.Dirent{}.Reclen), unsafe.Offsetof(unix.Dirent{}.Name)
+	proc, _ := call(unix.SYS_OPENAT, 0, uintptr(unsafe.Pointer(&c.procPath[0])), unix.O_DIRECTORY, 0)
+	for {
+		size, errno := call(unix.SYS_GETDENTS64, proc, uintptr(unsafe.Pointer(&c.entries[0])), uintptr(len(c.entries)), 0)
+		if errno != 0 || size == 0 {
+			break
+		}
+		for at := uintptr(0); at < size; at += uintptr(*(*uint16)(unsafe.Pointer(&c.entries[at+lengthOffset]))) {
+			pid := uintptr(0)
+			for i := at + nameOffset; c.entries[i] >= '0' && c.entries[i] <= '9'; i++ {
+				pid = pid*10 + uintptr(c.entries[i]-'0')
+			}
+			// Only a child can be waited for, and its pid can't be reused until it is.
+			const peek = unix.WEXITED | unix.WNOHANG | unix.WNOWAIT | unix.WALL
+			if _, errno := call(unix.SYS_WAITID, unix.P_PID, pid, 0, peek); errno == 0 && pid != 0 {
+				do(unix.SYS_KILL, pid, uintptr(unix.SIGKILL), 0, 0)
+			}
+		}
+	}
+	do(unix.SYS_CLOSE, proc, 0, 0, 0)
+}
