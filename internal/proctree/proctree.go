@@ -7,6 +7,9 @@ type Entry struct {
 	Name               string
 	// Stopped means stopped by job control, and Zombie ended but not reaped.
 	Stopped, Zombie bool
+	// Session and Terminal, a device number, are known on Linux only.
+	Session  int
+	Terminal uint64
 }
 
 // Descendants returns the live processes that isRoot picks, and all below them.

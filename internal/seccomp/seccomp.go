@@ -29,7 +29,7 @@ func (v Variant) Valid() bool {
 	if v&Supervised != 0 {
 		return v&NoUnixSockets == 0
 	}
-	return v&(Reads|Signals) == 0
+	return v&(SharedHost|Reads|Signals) == 0
 }
 
 const (

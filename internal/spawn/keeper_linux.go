@@ -88,7 +88,7 @@ func (c *child) obey(socket uintptr) {
 			c.signalCommand(argument)
 		}
 	case requestSocket:
-		fd, errno := call(unix.SYS_SOCKET, argument, uintptr(c.request.b)|unix.SOCK_CLOEXEC, 0, 0)
+		fd, errno := call(unix.SYS_SOCKET, argument, uintptr(c.request.b)|unix.SOCK_CLOEXEC, uintptr(c.request.c), 0)
 		c.send(socket, eventSocket, int32(errno), 0, int32(fd))
 		do(unix.SYS_CLOSE, fd, 0, 0, 0)
 	default:

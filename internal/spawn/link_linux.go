@@ -119,10 +119,10 @@ func (l *Link) Relay(signal syscall.Signal) error {
 }
 
 // Socket makes a socket in the run's network namespace.
-func (l *Link) Socket(family, kind int) (int, error) {
+func (l *Link) Socket(family, kind, protocol int) (int, error) {
 	l.factoryMu.Lock()
 	defer l.factoryMu.Unlock()
-	if err := l.send(&l.factory, message{kind: requestSocket, a: int32(family), b: int32(kind)}); err != nil {
+	if err := l.send(&l.factory, message{kind: requestSocket, a: int32(family), b: int32(kind), c: int32(protocol)}); err != nil {
 		return -1, err
 	}
 	event, err := l.receive(&l.factory)

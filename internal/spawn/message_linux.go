@@ -8,8 +8,8 @@ import (
 
 // A message passes between the parent and the keeper.
 type message struct {
-	kind messageKind
-	a, b int32
+	kind    messageKind
+	a, b, c int32
 	// purpose is that of a failed step. It travels as text because the parent
 	// may not be the process that wrote the script.
 	purposeLength int32
@@ -25,7 +25,7 @@ const (
 	requestStart  messageKind = iota + 1
 	requestSignal             // a: signal
 	requestRelay              // a: signal
-	requestSocket             // a: family, b: type
+	requestSocket             // a: family, b: type, c: protocol
 
 	// From the keeper.
 	eventReady   // a: the keeper's pid as the run sees it

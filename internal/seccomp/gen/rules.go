@@ -145,17 +145,12 @@ func signals(v seccomp.Variant) []rule {
 }
 
 func unsupervised(v seccomp.Variant) []rule {
-	allowed := []uint64{unix.AF_NETLINK}
+	allowed := []uint64{unix.AF_NETLINK, unix.AF_INET, unix.AF_INET6}
 	var rules []rule
 	if v&seccomp.NoUnixSockets == 0 {
 		allowed = append(allowed, unix.AF_UNIX)
 	} else {
 		rules = append(rules, on(fail(unix.EACCES), "socketpair", datagramPair...))
-	}
-	if v&seccomp.SharedHost == 0 {
-		allowed = append(allowed, unix.AF_INET, unix.AF_INET6)
-	} else {
-		rules = append(rules, on(fail(unix.EPERM), systemVIPC+" "+messageQueues), on(fail(unix.EPERM), processSettings, nonZero(0)))
 	}
 	families := []conditions{{{Argument: 0, Op: libseccomp.CompareGreater, Operand1: unix.AF_NETLINK}}}
 	for family := range uint64(unix.AF_NETLINK) {
