@@ -98,6 +98,8 @@ func (p *Plan) becomeKeeper(s *Script) {
 	s.Call("tie the run to jail's life", unix.SYS_PRCTL, Int(unix.PR_SET_PDEATHSIG), Int(unix.SIGKILL))
 	if p.Detach {
 		s.Call("leave the caller's session", unix.SYS_SETSID)
+		// This works only on a terminal that was made for the run.
+		s.Call("take the terminal", unix.SYS_IOCTL, Int(0), Int(unix.TIOCSCTTY), Int(0)).Optional()
 	}
 }
 

@@ -15,6 +15,7 @@ type Step struct {
 	args      [6]Arg
 	result    *Slot
 	tolerated [2]syscall.Errno
+	optional bool
 }
 
 // A Slot carries one step's result, such as a descriptor, to later steps.
@@ -65,6 +66,9 @@ func (s *Step) Tolerate(errnos ...syscall.Errno) *Step {
 	return s
 }
 
+// Optional lets the step fail in any way.
+func (s *Step) Optional() { s.optional = true }
+
 //go:nosplit
 //go:norace
 func (a *Arg) load() uintptr {
@@ -82,7 +86,7 @@ func (s *Step) run() syscall.Errno {
 	if s.result != nil {
 		*s.result = Slot(result)
 	}
-	if errno == s.tolerated[0] || errno == s.tolerated[1] {
+	if s.optional || errno == s.tolerated[0] || errno == s.tolerated[1] {
 		return 0
 	}
 	return errno

@@ -40,12 +40,17 @@ const ordinaryRootCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 
 	1<<unix.CAP_FSETID | 1<<unix.CAP_NET_BIND_SERVICE
 
 // KeptCapabilities returns the capabilities that a command may keep.
-func KeptCapabilities() uint32 {
+func KeptCapabilities() uint32 { return rootCapabilities() & ordinaryRootCapabilities }
+
+// HasCapability reports whether this is root with one of the first 32 capabilities.
+func HasCapability(capability int) bool { return rootCapabilities()&(1<<capability) != 0 }
+
+func rootCapabilities() uint32 {
 	header, data := capabilitySets(0)
 	if os.Geteuid() != 0 || unix.Capget(header, &data[0]) != nil {
 		return 0
 	}
-	return data[0].Effective & ordinaryRootCapabilities
+	return data[0].Effective
 }
 
 // LimitThreadCapabilities leaves the calling thread with only those in keep.

@@ -172,9 +172,8 @@ func (s *Supervisor) openFolder(p *place, how opening) reply {
 }
 
 func (s *Supervisor) permitListing(p *place) error {
-	// The way to an exception must stay open, and /dev's names are no secret.
-	if within(p.path, "/dev") || s.spec.Policy.Pinned(p.path) && s.spec.Policy.Read(p.path).Anchor == "" {
-		return nil
+	if within(p.path, "/dev") {
+		return nil // The names of devices are no secret.
 	}
 	return s.permitRead(p.path)
 }
