@@ -15,7 +15,7 @@ type Step struct {
 	args      [6]Arg
 	result    *Slot
 	tolerated [2]syscall.Errno
-	optional bool
+	optional  bool
 }
 
 // A Slot carries one step's result, such as a descriptor, to later steps.
