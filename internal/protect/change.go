@@ -53,7 +53,7 @@ type Ruling struct {
 	// Denial refuses the change.
 	Denial *sandbox.Denial
 	// CrossDevice, with a Denial, says that a copy would be allowed where the
-	// link is not. The command should get EXDEV, on which tools fall back to
+	// link or rename is not. The command should get EXDEV, on which tools fall back to
 	// copying, and the user need not be told.
 	CrossDevice bool
 	// Stage, for Create and Modify, means that the verdict depends on the

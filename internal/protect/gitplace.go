@@ -50,12 +50,14 @@ var gitNames = [...]string{
 
 // oneOf returns the lower-case name that equals name in any case, or "".
 func oneOf(name string, names ...string) string {
+	if name == "" {
+		return ""
+	}
+	first := name[0] | 0x20
 	for _, known := range names {
-		// Only a name with other than ASCII in it can match at a greater length.
-		if len(name) >= len(known) && name[0]|0x20 == known[0]|0x20 || name != "" && name[0] >= 0x80 {
-			if strings.EqualFold(name, known) {
-				return known
-			}
+		// Some letters outside ASCII fold to ones inside it.
+		if (first == known[0]|0x20 || first >= 0x80) && strings.EqualFold(name, known) {
+			return known
 		}
 	}
 	return ""

@@ -18,6 +18,8 @@ type move struct {
 	made map[string]bool
 	// symlinks are the protected ones, by new path.
 	symlinks []string
+	// copyable says that the refusal would not apply to a copy and a deletion.
+	copyable bool
 }
 
 // An entry is a name that a walk found.
@@ -74,7 +76,7 @@ func (j *Judge) rename(c Change) Ruling {
 		denial = j.checkCompletion(write{Change: c, view: m.view})
 	}
 	if denial != nil {
-		return Ruling{Denial: denial}
+		return Ruling{Denial: denial, CrossDevice: m.copyable}
 	}
 	j.rememberRepository(c.From)
 	if content, ok := m.judged[c.From]; ok {
@@ -192,6 +194,8 @@ func (j *Judge) carryTooling(m *move, e entry, from profiles.Decision) *sandbox.
 		to = j.asLeadingName(w.Path, to)
 	}
 	if !within(j.holder(from.Anchor), m.view.from) || to.Ground != profiles.ProtectedTooling || to.Anchor != m.view.destination(from.Anchor) {
+		// A shell that stands in the folder would follow it out of protection.
+		m.copyable = within(j.holder(from.Anchor), m.view.from) && to.Allowed
 		return deny(e.path, from.Rule+carryRule, from.Fix)
 	}
 	if denial := j.checkCarried(w, e); denial != nil {
@@ -233,6 +237,7 @@ func (j *Judge) carryGit(m *move, e entry, from place) *sandbox.Denial {
 	}
 	to := j.locate(w.Path, m.view)
 	if !within(from.gitDir, m.view.from) || to.role != from.role || to.gitDir != m.view.destination(from.gitDir) || j.isAnchoredGitDir(from.gitDir) {
+		m.copyable = within(from.gitDir, m.view.from) && !j.isAnchoredGitDir(from.gitDir) && j.policy.Write(w.Path).Allowed && !j.isGuarded(w.Path)
 		return refused
 	}
 	decision := j.policy.Write(w.Path)

@@ -83,6 +83,9 @@ func (j *Judge) checkSymlink(w write) *sandbox.Denial {
 	if !j.isGuarded(dir) {
 		return nil
 	}
+	if gone := j.vacatedBelow(w.Path); gone != "" {
+		return deny(w.Path, "a symlink here would stand in for the protected "+display.Escape(gone)+", which this run removed", doItOutside)
+	}
 	// git init makes a link to a sibling, to learn whether the disk has symlinks.
 	if (strings.Contains(w.Target, "/") || w.Target == "..") && j.isSlot(w.Path, w.view) {
 		return place{role: frame, anchor: w.Path}.refusal(w.Path)

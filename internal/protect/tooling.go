@@ -124,6 +124,21 @@ func (j *Judge) rememberTooling(path string, decision profiles.Decision) {
 	}
 }
 
+// vacatedBelow names a protected path below dir that the run has removed, if any.
+func (j *Judge) vacatedBelow(dir string) string {
+	for path := range j.tooling.vacated {
+		if path != dir && within(path, dir) {
+			return path
+		}
+	}
+	for path := range j.configs.former {
+		if within(path, dir) && !hasComponent(dir, j.files().DependencyFolders...) {
+			return path
+		}
+	}
+	return ""
+}
+
 const maxAnnounced = 5
 
 func (j *Judge) announceTooling() {
