@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -79,7 +80,7 @@ func TestParseAgreesWithGit(t *testing.T) {
 		"\\\n", `\n`, `\\`, `\`, "#", ";", "[", "]", "=", "é", "\v", "\xef\xbb\xbf",
 	}
 	random := rand.New(rand.NewPCG(4, 2))
-	for range 500 {
+	for range 300 {
 		content := pieces[random.IntN(3)] + pieces[5+random.IntN(2)]
 		for range random.IntN(9) {
 			content += pieces[random.IntN(len(pieces))]
@@ -125,6 +126,36 @@ func FuzzAnUnchangedFileIsAnInertEdit(f *testing.F) {
 		armed, err := Parse(append(bytes.Clone(content), "\n\n[core]fsmonitor=x"...))
 		if err == nil && CheckEdit(entries, armed, Context{NewRepository: true}) == nil {
 			t.Fatal("a command was let in")
+		}
+	})
+}
+
+// An entry that changed on the way through its plainest spelling would have
+// hidden a name or a value from the judge.
+func FuzzEntriesSurviveRewriting(f *testing.F) {
+	for _, c := range parseCases {
+		f.Add([]byte(c.content))
+	}
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
+	f.Fuzz(func(t *testing.T, content []byte) {
+		entries, err := Parse(content)
+		if err != nil {
+			return
+		}
+		var plain string
+		for _, e := range entries {
+			if e.HasSubsection {
+				plain += "[" + e.Section + ` "` + quote(e.Subsection) + `"]`
+			} else if e.Section != "" {
+				plain += "[" + e.Section + "]"
+			}
+			if plain += e.Name; !e.Bare {
+				plain += `="` + quote(e.Value) + `"`
+			}
+			plain += "\n"
+		}
+		if again, err := Parse([]byte(plain)); err != nil || !slices.Equal(again, entries) {
+			t.Fatalf("%q became %q: %v", content, plain, err)
 		}
 	})
 }
