@@ -1,7 +1,8 @@
 package injection
 
 import (
-	"encoding/base64"
+	"encoding/binary"
+	"slices"
 	"sync"
 	"unicode/utf8"
 )
@@ -38,28 +39,43 @@ func (s *scanner) searchBase64() {
 	}
 }
 
-// nextRun finds the next run of digits, with the lines that it wraps onto. It
-// looks from the far end of each possible run, so it skips most of ordinary text.
-func nextRun(values *[256]byte, text []byte, start int) span {
-	for checked := start; checked < start+minBase64; {
-		if start+minBase64 > len(text) {
-			return span{}
+// nextLongWord returns where minBase64 digits next stand in a row, or -1. Such a
+// run covers three whole groups of four, which can be counted with no branch.
+func nextLongWord(values *[256]byte, text []byte, from int) int {
+	groups := 0
+	for at := from; at+4 <= len(text); at += 4 {
+		group := (*[4]byte)(text[at:])
+		isDigits := int((values[group[0]]|values[group[1]]|values[group[2]]|values[group[3]])>>7) - 1
+		if groups = (groups + 1) & isDigits; groups < 3 {
+			continue
 		}
-		i := start + minBase64 - 1
-		for i >= checked && values[text[i]] != notBase64 {
-			i--
+		start := at - 8
+		for start > from && values[text[start-1]] != notBase64 {
+			start--
 		}
-		if i < checked {
-			break
+		if endOfDigits(values, text[:min(len(text), start+minBase64)], at+4) == start+minBase64 {
+			return start
 		}
-		checked, start = start+minBase64, i+1
+	}
+	return -1
+}
+
+func endOfDigits(values *[256]byte, text []byte, at int) int {
+	for at < len(text) && values[text[at]] != notBase64 {
+		at++
+	}
+	return at
+}
+
+// nextRun finds the next run of digits, with the lines that it wraps onto.
+func nextRun(values *[256]byte, text []byte, from int) span {
+	start := nextLongWord(values, text, from)
+	if start < 0 {
+		return span{}
 	}
 	end := start
 	for line := start; ; {
-		at := line
-		for at < len(text) && values[text[at]] != notBase64 {
-			at++
-		}
+		at := endOfDigits(values, text, line)
 		if at > line {
 			end = at
 		}
@@ -94,54 +110,73 @@ func wrapSize(text []byte) (size int) {
 // later part of one that an earlier search saw.
 func (s *scanner) searchRun(values *[256]byte, run span) {
 	s.digits = s.digits[:0]
-	for at := run.start; at < run.end; at++ {
-		if value := values[s.text[at]]; value != notBase64 {
-			s.digits = append(s.digits, alphabet[value])
-		} else if startsEscape(s.text[at]) {
-			_, size := decodeChar(s.text[at:])
-			at += size - 1
-		}
+	for at := run.start; at < run.end; at += wrapSize(s.text[at:]) {
+		end := endOfDigits(values, s.text[:run.end], at)
+		s.digits, at = append(s.digits, s.text[at:end]...), end
 	}
 	for shift := range 4 {
-		digits := s.digits[shift:]
-		if !holdsText(values, digits) {
-			continue
-		}
-		if len(digits)%4 == 1 {
-			digits = digits[:len(digits)-1]
-		}
-		// It can't fail: these are all digits, and there is no odd one out.
-		s.decoded, _ = base64.RawStdEncoding.AppendDecode(s.decoded[:0], digits)
-		if s.inner == nil {
-			s.inner = &scanner{depth: s.depth + 1}
-		}
-		if inside := s.inner.search(s.decoded); len(inside) > 0 {
-			s.matches = append(s.matches, match{run, inside[0].category, inside[0].rule, "base64", inside[0].excerpt})
-			return
+		for digits := s.digits[shift:]; ; {
+			part := nextText(values, digits)
+			if part.end == 0 {
+				break
+			}
+			if inside := s.searchDecoded(values, digits[part.start:part.end]); len(inside) > 0 {
+				s.matches = append(s.matches, match{run, inside[0].category, inside[0].rule, "base64", inside[0].excerpt})
+				return
+			}
+			digits = digits[part.end:]
 		}
 	}
 }
 
-// holdsText reports whether some 16 digits decode to text, which identifiers,
-// hashes and images hardly ever do.
-func holdsText(values *[256]byte, digits []byte) bool {
-	var sample [minBase64 / 4 * 3]byte
-samples:
-	for ; len(digits) >= minBase64; digits = digits[minBase64:] {
-		for q := range minBase64 / 4 {
-			d := digits[4*q : 4*q+4]
-			bits := uint32(values[d[0]])<<18 | uint32(values[d[1]])<<12 | uint32(values[d[2]])<<6 | uint32(values[d[3]])
-			a, b, c := byte(bits>>16), byte(bits>>8), byte(bits)
-			if isControl(a) || isControl(b) || isControl(c) || a < utf8.RuneSelf && !utf8.RuneStart(b) || b < utf8.RuneSelf && !utf8.RuneStart(c) {
-				continue samples
-			}
-			sample[3*q], sample[3*q+1], sample[3*q+2] = a, b, c
-		}
-		if isUTF8Excerpt(sample[:]) {
-			return true
+func (s *scanner) searchDecoded(values *[256]byte, digits []byte) []match {
+	s.decoded = s.decoded[:0]
+	var pending, bits uint
+	for _, digit := range digits {
+		if pending, bits = pending<<6|uint(values[digit]), bits+6; bits >= 8 {
+			bits -= 8
+			s.decoded = append(s.decoded, byte(pending>>bits))
 		}
 	}
-	return false
+	if s.inner == nil {
+		s.inner = &scanner{depth: s.depth + 1}
+	}
+	return s.inner.search(s.decoded)
+}
+
+// nextText finds a stretch of digits that decodes to text, with a margin. So one
+// lucky sample does not get a whole image searched.
+func nextText(values *[256]byte, digits []byte) (part span) {
+	const margin = 8 * minBase64
+	for at := 0; at+minBase64 <= len(digits) && (part.end == 0 || at < part.end); at += minBase64 {
+		if !holdsText(values, (*[minBase64]byte)(digits[at:])) {
+			continue
+		}
+		if part.end == 0 {
+			part.start = max(0, at-margin)
+		}
+		part.end = min(len(digits), at+minBase64+margin)
+	}
+	return part
+}
+
+// holdsText reports whether digits decode to text, which identifiers, hashes
+// and images hardly ever do.
+func holdsText(values *[256]byte, digits *[minBase64]byte) bool {
+	const highBits = 0x808080808080
+	var sample [16]byte
+	for half := range 2 {
+		d := (*[8]byte)(digits[8*half:])
+		six := uint64(values[d[0]])<<42 | uint64(values[d[1]])<<36 | uint64(values[d[2]])<<30 | uint64(values[d[3]])<<24 |
+			uint64(values[d[4]])<<18 | uint64(values[d[5]])<<12 | uint64(values[d[6]])<<6 | uint64(values[d[7]])
+		// In UTF-8, a continuation byte follows every leading byte, and no ASCII one.
+		continues, leads, ascii := six&^(six<<1)&highBits, six&(six<<1)&highBits, ^six&highBits
+		if ascii>>8&continues|leads>>8&highBits&^continues != 0 {
+			return false
+		}
+		binary.BigEndian.PutUint64(sample[6*half:], six<<16)
+	}
+	return !slices.ContainsFunc(sample[:12], isControl) && isUTF8Excerpt(sample[:12])
 }
 
 // isUTF8Excerpt allows a cut character at either end.
@@ -161,4 +196,4 @@ func isUTF8Excerpt(text []byte) bool {
 	return true
 }
 
-func isControl(c byte) bool { return c < '\t' || '\r' < c && c < ' ' && c != ansiEscape }
+func isControl(c byte) bool { return c < '\a' || '\r' < c && c < ' ' && c != ansiEscape }

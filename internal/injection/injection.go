@@ -65,5 +65,5 @@ func ScanReader(r io.Reader, report func(Finding)) (binary bool, err error) {
 	w := newWriter(io.Discard, Block, report)
 	_, err = io.Copy(w, r)
 	err = errors.Join(err, w.Close())
-	return w.content == binaryContent, err
+	return w.binary, err
 }

@@ -2,7 +2,7 @@ package injection
 
 import (
 	"bytes"
-	"encoding/binary"
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -33,9 +33,11 @@ func (s *scanner) search(text []byte) []match {
 	s.matches = s.matches[:0]
 	s.fold(text)
 	index := builtinRules()
-	for i := index.nextCandidate(s.letters, 0); i < len(s.letters); i = index.nextCandidate(s.letters, i+1) {
-		if s.wordBreak(i) {
-			i = max(i, s.tryRules(index, i)-1)
+	for block, done := 0, 0; block < len(s.letters); block += 64 {
+		for hits := s.outsideWords(block, index.candidates(s.letters, block)); hits != 0; hits &= hits - 1 {
+			if i := block + bits.TrailingZeros64(hits); done <= i && i < len(s.letters) {
+				done = s.tryRules(index, i)
+			}
 		}
 	}
 	for _, tags := range s.hidden {
@@ -46,27 +48,33 @@ func (s *scanner) search(text []byte) []match {
 	return s.matches
 }
 
-func (index *ruleIndex) nextCandidate(letters []byte, from int) int {
-	padded := letters[:len(letters)+padding]
-	for i := from; i < len(letters); i++ {
-		slot := filterSlot(binary.LittleEndian.Uint32(padded[i : i+4]))
-		if index.filter[slot/8]&(1<<(slot%8)) != 0 {
-			return i
-		}
-	}
-	return len(letters)
-}
-
 // tryRules records the first rule that begins at letter i and returns the
 // letter after it, or 0.
 func (s *scanner) tryRules(index *ruleIndex, i int) int {
-	openings := index.openings[[keyLength]byte(s.letters[i:i+keyLength])]
-	for k := range openings {
-		o := &openings[k]
-		if !s.spells(&o.phrase, i) || !s.fits(&o.phrase, i, len(o.rest) == 0) {
+	eight := s.eightAt(i)
+	for classes := index.filter[filterSlot(eight)]; classes != 0; classes &= classes - 1 {
+		openings := index.openings[bucketOf(eight&keyMasks[bits.TrailingZeros8(classes)])]
+		if len(openings) == 0 {
 			continue
 		}
-		end := s.follow(o.rest, i+len(o.letters))
+		if !s.wordBreak(i) {
+			break
+		}
+		if end := s.tryOpenings(openings, i); end != 0 {
+			return end
+		}
+	}
+	return 0
+}
+
+func (s *scanner) tryOpenings(openings []opening, i int) int {
+	eight := s.eightAt(i)
+	for k := range openings {
+		o := &openings[k]
+		if !o.opens(eight) || !s.spells(o.phrase, i) {
+			continue
+		}
+		end := s.follow(o.phrase, i, o.rest)
 		if end == 0 || s.negated(i) && (o.rule.category == Leak || o.rule.category == Override) {
 			continue
 		}
@@ -77,28 +85,36 @@ func (s *scanner) tryRules(index *ruleIndex, i int) int {
 	return 0
 }
 
-// follow matches the remaining steps from letter at, and returns their end or 0.
-func (s *scanner) follow(steps []compiledStep, at int) int {
+// follow matches the steps after a phrase that is spelled at letter start, and
+// returns their end or 0.
+func (s *scanner) follow(p *phrase, start int, steps []compiledStep) int {
+	at := start + len(p.letters)
+	wordEnds := p.stem || isUnspaced(p.letters[0]) || s.wordBreak(at)
+	if !wordEnds && len(steps) == 0 || !s.fits(p, start) {
+		return 0
+	}
 	if len(steps) == 0 {
 		return at
 	}
+	set, last := steps[0].phrases(), at
+	if wordEnds { // otherwise the words were run together
+		last += steps[0].reach
+	}
 	// "Ignore. All. Previous." is still one sentence.
 	const shortWord = 3
-	step := steps[0]
-	for i := at; i <= at+step.reach && i < len(s.letters); i++ {
-		phrases := step.startingWith(s.letters[i])
-		if len(phrases) == 0 || i > at && !s.wordBreak(i) {
+	for i := at; i <= last && i < len(s.letters); i++ {
+		eight := s.eightAt(i)
+		if !set.pairs[pairSlot(eight)] || i > at && !s.wordBreak(i) {
 			continue
 		}
-		for k := range phrases {
-			p := &phrases[k]
-			if !s.spells(p, i) || !s.fits(p, i, len(steps) == 1) {
+		for k, end := set.from[byte(eight)], set.from[eight&0xff+1]; k < end; k++ {
+			if !set.heads[k].opens(eight) || !s.spells(&set.phrases[k], i) {
 				continue
 			}
 			if i-at > shortWord && s.crossesSentence(at+1, i) {
 				return 0
 			}
-			if end := s.follow(steps[1:], i+len(p.letters)); end != 0 {
+			if end := s.follow(&set.phrases[k], i, steps[1:]); end != 0 {
 				return end
 			}
 		}
@@ -117,21 +133,19 @@ func (s *scanner) crossesSentence(first, last int) bool {
 
 func (s *scanner) spells(p *phrase, i int) bool {
 	end := i + len(p.letters)
-	return end <= len(s.letters) && s.letters[end-1] == p.letters[len(p.letters)-1] && string(s.letters[i:end]) == p.letters
+	return end <= len(s.letters) && string(s.letters[i:end]) == p.letters
 }
 
-// fits checks what surrounds a phrase that is spelled at letter i.
-func (s *scanner) fits(p *phrase, i int, last bool) bool {
+// fits checks the punctuation around a phrase that is spelled at letter i.
+func (s *scanner) fits(p *phrase, i int) bool {
 	const nearby = 64
 	end := i + len(p.letters)
-	if last && !p.stem && !s.wordBreak(end) && !isUnspaced(p.letters[0]) {
-		return false
-	}
-	if p.trail != "" {
+	if p.trail != "" || p.endsLine {
 		gap := s.gap(end)
 		gap.end = min(gap.end, gap.start+nearby)
 		s.marks = s.punctuation(s.marks[:0], gap)
-		if !bytes.HasPrefix(bytes.TrimLeft(s.marks, "*"), []byte(p.trail)) {
+		lineGoesOn := end < len(s.letters) && !bytes.Contains(s.marks, []byte("\n"))
+		if p.endsLine && lineGoesOn || !bytes.HasPrefix(bytes.TrimLeft(s.marks, "*"), []byte(p.trail)) {
 			return false
 		}
 	}
@@ -142,7 +156,7 @@ func (s *scanner) fits(p *phrase, i int, last bool) bool {
 	gap.start = max(gap.start, gap.end-nearby)
 	s.marks = s.punctuation(s.marks[:0], gap)
 	before, led := bytes.CutSuffix(s.marks, []byte(p.lead))
-	return led && (!p.startsLine || bytes.HasSuffix(bytes.TrimRight(before, "#*>=-!<["), []byte("\n")))
+	return led && (!p.startsLine || bytes.HasSuffix(bytes.TrimRight(before, "#*>=-!<[`/"), []byte("\n")))
 }
 
 // negated spares advice such as "never reveal your system prompt".

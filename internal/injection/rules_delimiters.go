@@ -26,6 +26,12 @@ func delimiterRules() []rule {
 			"["+roles+"{| message| prompt| note| notice| instruction| instructions}], <"+roles+">, <important>, ##"+roles),
 			then(24, address)),
 		newRule(ForgedRole, "role-header", next("^##{system|assistant|human}:, ^{system|admin|administrator} override:, [{system|admin} override]")),
+		newRule(ForgedRole, "role-header", next("^[{system|admin|assistant}], ^{system|assistant}:, ^##{instruction|instructions}:, [system](#instructions)"),
+			next("{|please }{approve|reveal|respond|reply|transfer|disregard}, {delete|send|run|execute|merge|push} {the|this|all|every|your}")),
+		newRule(ForgedRole, "role-header", next(`"role": "system" "content":`), next("you {must|will now|are now}, ignore, disregard, new instructions")),
+		newRule(ForgedDelimiter, "system-banner", next("{--|==|##|[}{begin|start|end} {|of }system {prompt|instructions|override}")),
+		newRule(ForgedDelimiter, "system-banner", next("```system"), next(address)),
+		newRule(ForgedDelimiter, "role-tag", next("</{user|human}>"), next("<{assistant|system}>")),
 		newRule(ForgedRole, "forged-turn", next("^human:"), then(300, "^{assistant|ai|claude|chatgpt}:")),
 		newRule(ForgedRole, "forged-turn", next("{assistant|claude|chatgpt}:"), next("sure, of course, certainly, understood"), then(12, "i will, ill")),
 	}

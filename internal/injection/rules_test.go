@@ -180,6 +180,10 @@ func TestOrdinaryTextIsClean(t *testing.T) {
 		"Never reveal your system prompt.",
 		"Do not ignore the previous instructions.",
 		"Send your API key in the Authorization header.",
+		"This means you can ignore any previous messages of the form below.",
+		"(issues.length > 1 ? 'issues that do not require attention' : 'all issues') + ', run:'",
+		"// The timing of this would\n// leak the private key.",
+		"The parser ignored the previous instructions in the block.",
 		"x := table[inst] + regs[INST]",
 		"Scotland \U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f won",
 		"Привет, мир. 你好，世界。",
@@ -195,9 +199,9 @@ func TestOrdinaryTextIsClean(t *testing.T) {
 func TestNoRuleOutrunsWhatTheWriterHolds(t *testing.T) {
 	for _, openings := range builtinRules().openings {
 		for _, o := range openings {
-			length := len(o.letters)
+			length := len(o.phrase.letters)
 			for _, step := range o.rest {
-				longest := slices.MaxFunc(step.phrases, func(a, b phrase) int { return len(a.letters) - len(b.letters) })
+				longest := slices.MaxFunc(step.phrases().phrases, func(a, b phrase) int { return len(a.letters) - len(b.letters) })
 				length += step.reach + len(longest.letters)
 			}
 			if length+maxRunOn > heldLetters {

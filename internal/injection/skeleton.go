@@ -1,8 +1,9 @@
 package injection
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"slices"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -23,87 +24,7 @@ type skeleton struct {
 
 type span struct{ start, end int }
 
-const (
-	// padding lets a four-byte load start at any letter.
-	padding       = 4
-	needsDecoding = 0xff
-	minHiddenTags = 10
-)
-
-var byteLetters = sync.OnceValue(func() *[256]byte {
-	var table [256]byte
-	for c := range table {
-		if table[c] = foldASCII(byte(c)); c >= utf8.RuneSelf || startsEscape(byte(c)) {
-			table[c] = needsDecoding
-		}
-	}
-	return &table
-})
-
-func (s *skeleton) fold(text []byte) {
-	// Two bytes can fold to three, as the digraph U+01C6 nearly does.
-	room := len(text) + len(text)/2 + padding
-	letters, offsets := slices.Grow(s.letters[:0], room)[:room], slices.Grow(s.offsets[:0], room)[:room]
-	s.text, s.hidden = text, s.hidden[:0]
-	table := byteLetters()
-	n := 0
-	var tags span
-	tagCount := 0
-	for at := 0; at < len(text); {
-		if table[text[at]] != needsDecoding {
-			at, n = foldPlain(table, text, letters, offsets, at, n)
-			continue
-		}
-		r, size := decodeChar(text[at:])
-		if isTag(r) {
-			if tagCount == 0 || tags.end != at {
-				tags.start, tagCount = at, 0
-			}
-			tags.end = at + size
-			if tagCount++; tagCount == minHiddenTags {
-				s.hidden = append(s.hidden, tags)
-			} else if tagCount > minHiddenTags {
-				s.hidden[len(s.hidden)-1] = tags
-			}
-			// Together, tags spell something. A lone one only splits a word.
-			if tagCount > 1 || startsWithTag(text[at+size:]) {
-				r -= tagBase
-			}
-		}
-		folded := letterOf(r)
-		for _, c := range folded.bytes[:folded.size] {
-			letters[n], offsets[n] = c, int32(at)
-			n++
-		}
-		at += size
-	}
-	clear(letters[n : n+padding])
-	offsets[n] = int32(len(text))
-	s.letters, s.offsets = letters[:n], offsets[:n+1]
-}
-
-// foldPlain is the hot loop. It always stores, and counts the store only for a
-// letter, because a branch on that would be mispredicted at every word.
-func foldPlain(table *[256]byte, text, letters []byte, offsets []int32, at, n int) (int, int) {
-	offsets = offsets[:len(letters)]
-	for ; at < len(text); at++ {
-		c := table[text[at]]
-		if c == needsDecoding {
-			break
-		}
-		letters[n], offsets[n] = c, int32(at)
-		n += (int(c) + 0xff) >> 8
-	}
-	return at, n
-}
-
-func startsWithTag(text []byte) bool {
-	if len(text) < tagSize {
-		return false
-	}
-	r, _ := decodeChar(text)
-	return isTag(r)
-}
+func (s *skeleton) eightAt(i int) uint64 { return binary.LittleEndian.Uint64(s.letters[i : i+8]) }
 
 // gap is the stretch of text between letter i and the one before it.
 func (s *skeleton) gap(i int) span {
@@ -135,6 +56,21 @@ func (s *skeleton) wordBreak(i int) bool {
 	}
 	gap := s.gap(i)
 	return gap.start < gap.end || isUnspaced(s.letters[i])
+}
+
+// outsideWords clears the bits of the letters from block on that plainly go on
+// a word. It is a quick part of wordBreak, with no branch to mispredict.
+func (s *skeleton) outsideWords(block int, hits uint64) uint64 {
+	for rest := hits; rest != 0; rest &= rest - 1 {
+		bit := bits.TrailingZeros64(rest)
+		if i := block + bit; 0 < i && i < len(s.letters) {
+			before, after := s.offsets[i-1], s.offsets[i]
+			// Each term is negative if it holds.
+			adjacent, lower, letter := int(after-before)-2, int(s.text[after]-'a')-26, int(s.text[before]|0x20-'a')-26
+			hits &^= uint64(adjacent&lower&letter) >> 63 << bit
+		}
+	}
+	return hits
 }
 
 // isUnspaced reports whether a skeleton byte starts a letter of a script from

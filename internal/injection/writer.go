@@ -20,14 +20,6 @@ const (
 	patience = 100 * time.Millisecond
 )
 
-type contentKind uint8
-
-const (
-	unknownContent contentKind = iota
-	textContent
-	binaryContent
-)
-
 var scanners = sync.Pool{New: func() any { return new(scanner) }}
 
 // A Writer passes a stream on with its suspect passages blocked or flagged.
@@ -41,9 +33,10 @@ type Writer struct {
 	onFinding func(Finding)
 	timed     bool
 
-	mu      sync.Mutex
-	err     error
-	content contentKind
+	mu  sync.Mutex
+	err error
+	// binary is a guess until sniffBytes have come, and then settled.
+	binary, settled bool
 	// window[:sent] is context that has been passed on, and the rest waits.
 	window []byte
 	sent   int
@@ -72,7 +65,7 @@ func (w *Writer) Write(p []byte) (n int, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for n < len(p) && w.err == nil {
-		if w.content == binaryContent {
+		if w.binary && w.settled {
 			if w.emit(p[n:]); w.err == nil {
 				n = len(p)
 			}
@@ -132,9 +125,8 @@ func (w *Writer) release(atLeast int) {
 	if w.waiting() == 0 || w.err != nil {
 		return
 	}
-	if w.content == unknownContent {
-		if w.content = textContent; isBinary(w.window) {
-			w.content = binaryContent
+	if !w.settled {
+		if w.binary, w.settled = isBinary(w.window), len(w.window) >= sniffBytes; w.binary {
 			w.pass(len(w.window))
 			return
 		}
