@@ -3,7 +3,6 @@ package profiles
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -12,17 +11,23 @@ import (
 func (l *loader) compileLayers() error {
 	blocker := l.sourceOf(func(p *Permissions) Switch { return p.BlockReadsOutsideWorkingDirectories })
 	locked := blocker.Source != "" && blocker.rank == rankManaged
-	for i := range l.policy.layers {
-		layer := &l.policy.layers[i]
-		c := compiler{loader: l, layer: layer, confined: locked && layer.rank != rankManaged}
-		c.compilePaths()
-		c.compileHosts()
-		c.compileRules()
-		if c.err != nil {
-			return fmt.Errorf("%s: %w", layer.Source, c.err)
+	merged := &l.policy.merged.Permissions
+	l.policy.rules = make([]Rule, 0, len(merged.Deny)+len(merged.Ask)+len(merged.Allow))
+	// Each step takes every layer, so that the rules come out strictest first.
+	for _, step := range [...]func(*compiler){
+		(*compiler).compilePaths, (*compiler).compileHosts,
+		func(c *compiler) { c.compileRules(Deny, c.layer.Settings.Permissions.Deny) },
+		func(c *compiler) { c.compileRules(Ask, c.layer.Settings.Permissions.Ask) },
+		func(c *compiler) { c.compileRules(Allow, c.layer.Settings.Permissions.Allow) },
+	} {
+		for i := range l.policy.layers {
+			layer := &l.policy.layers[i]
+			c := compiler{loader: l, layer: layer, confined: locked && layer.rank != rankManaged}
+			if step(&c); c.err != nil {
+				return fmt.Errorf("%s: %w", layer.Source, c.err)
+			}
 		}
 	}
-	slices.SortStableFunc(l.policy.rules, func(a, b Rule) int { return cmp.Compare(b.Verdict.strictness(), a.Verdict.strictness()) })
 	if blocker.Source != "" {
 		l.blockReads(&origin{"permissions.blockReadsOutsideWorkingDirectories", blocker.Source, Denied, locked})
 	}
@@ -33,8 +38,6 @@ func (l *loader) compileLayers() error {
 	l.protectHookFiles()
 	return l.resolveNamedFiles()
 }
-
-func (v Verdict) strictness() int { return slices.Index([]Verdict{Allow, Ask, Deny}, v) }
 
 // A compiler compiles one layer, and keeps its first error.
 type compiler struct {
@@ -127,7 +130,7 @@ func (c *compiler) deny(g *glob, reading bool) {
 	paths := &c.policy.paths
 	switch {
 	case len(g.segments) == 0 && len(g.except) == 0:
-		marks := c.tree.mark(c.tree.find(nil, g.root))
+		marks := c.tree.mark(c.tree.at(g.root))
 		if reading {
 			marks.denyRead = cmp.Or(marks.denyRead, g.origin)
 		} else {

@@ -1,22 +1,11 @@
 package profiles
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // compileRules parses a layer's permission rules, and binds the sandbox to
 // those about paths and domains.
-func (c *compiler) compileRules() {
-	permissions := &c.layer.Settings.Permissions
-	c.compileList(Deny, permissions.Deny)
-	c.compileList(Ask, permissions.Ask)
-	c.compileList(Allow, permissions.Allow)
-}
-
-func (c *compiler) compileList(verdict Verdict, texts []string) {
+func (c *compiler) compileRules(verdict Verdict, texts []string) {
 	first := len(c.policy.rules)
-	c.policy.rules = slices.Grow(c.policy.rules, len(texts))
 	ground := Granted
 	if verdict == Deny {
 		ground = Denied
@@ -81,10 +70,13 @@ func (c *compiler) except(exception Rule, earlier []Rule) {
 			if rule.Tool != exception.Tool || strings.HasPrefix(rule.Specifier, "/") || strings.HasPrefix(rule.Specifier, "~") {
 				continue
 			}
+			contentOnly := strings.HasSuffix(rule.Specifier, "/**")
 			for _, g := range rule.paths {
-				if len(g.except) < mostExceptions {
-					g.except = append(g.except, taken)
-					g.contentOnly = strings.HasSuffix(rule.Specifier, "/**")
+				// A path that the exception can't touch stays plain, for the kernel to hold.
+				touched := taken.match(g.root) != "" ||
+					(contentOnly || len(g.segments) > 0) && (within(g.root, taken.root) || within(taken.root, g.root))
+				if touched && len(g.except) < mostExceptions {
+					g.except, g.contentOnly = append(g.except, taken), contentOnly
 				}
 			}
 		}

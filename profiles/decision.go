@@ -41,3 +41,5 @@ const (
 	// ProtectedTooling covers agent, editor and shell files matched by name.
 	ProtectedTooling
 )
+
+func (g Ground) isByName() bool { return g == ProtectedGit || g == ProtectedTooling }

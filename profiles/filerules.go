@@ -1,8 +1,8 @@
 package profiles
 
 import (
-	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // FileRules is a [Policy]'s answers about paths, as lists for a back end.
@@ -11,7 +11,7 @@ import (
 // glob always does.
 type FileRules struct {
 	Writable []WritableRoot
-	// WritableGlobs are writable too, and guarded.
+	// WritableGlobs are writable too, and guarded, but not in an Unwritable path.
 	WritableGlobs []Glob
 	// Devices are the device files and folders that can be read and written.
 	Devices []string
@@ -23,7 +23,8 @@ type FileRules struct {
 	// ReadOnlyWithin, if not empty, lists the only trees that can be read.
 	ReadOnlyWithin []string
 
-	// Unwritable lists the refused paths that lie in a writable tree.
+	// Unwritable lists the refused paths that lie in a writable tree, apart
+	// from those that ProtectedNames cover.
 	Unwritable      []string
 	UnwritableGlobs []Glob
 	// ProtectedNames are read-only at any depth of a guarded root, in any
@@ -51,7 +52,9 @@ type WritableRoot struct {
 
 // Files lists the rules on paths. It asks [Policy.Read] and [Policy.Write] about
 // each path that a rule names, so the lists can't disagree with them.
-func (p *Policy) Files() FileRules {
+func (p *Policy) Files() FileRules { return p.files() }
+
+func (p *Policy) listFiles() FileRules {
 	settings := &p.merged.Sandbox.Filesystem
 	files := FileRules{
 		Devices: devices, DependencyFolders: dependencyFolders, ProtectedNames: slices.Clone(gitNames),
@@ -68,27 +71,53 @@ func (p *Policy) Files() FileRules {
 		files.ReadOnlyWithin = slices.Clone(devices)
 	}
 	files.ReadExceptions = slices.Clone(devices)
+	list := fileLister{p, &files, map[string]surroundings{}}
 	for _, n := range p.paths.tree.marked {
-		p.listPath(&files, n.path, n.marks)
+		list.add(n.path, n.marks)
 	}
 	for _, path := range p.grants.read {
 		if n := p.paths.tree.nodes[fold(path)]; n == nil || n.marks == nil {
-			p.listPath(&files, path, &marks{})
+			list.add(path, &marks{})
 		}
 	}
 	for _, path := range p.grants.write {
 		if !slices.Contains(p.grants.read, path) {
-			p.listPath(&files, path, &marks{})
+			list.add(path, &marks{})
 		}
 	}
 	return files
 }
 
-// listPath lists a path where its answers differ from its parent's.
-func (p *Policy) listPath(files *FileRules, path string, m *marks) {
-	parent := filepath.Dir(path)
+type fileLister struct {
+	policy *Policy
+	files  *FileRules
+	// parents saves judging a folder again for each rule in it.
+	parents map[string]surroundings
+}
+
+type surroundings struct {
+	unreadable hit
+	writable   bool
+}
+
+func (l fileLister) surroundingsIn(dir string) surroundings {
+	known, ok := l.parents[dir]
+	if !ok {
+		known.unreadable, _ = l.policy.judgeRead(dir)
+		// A protected name may be writable inside, as .git is, or by an exception.
+		write := l.policy.judgeWrite(dir)
+		known.writable = write.allowed || write.origin.ground.isByName()
+		l.parents[dir] = known
+	}
+	return known
+}
+
+// add lists a path where its answers differ from its parent's.
+func (l fileLister) add(path string, m *marks) {
+	p, files, parent := l.policy, l.files, path[:max(1, strings.LastIndexByte(path, '/'))]
 	refusal, _ := p.judgeRead(path)
-	around, _ := p.judgeRead(parent)
+	outer := l.surroundingsIn(parent)
+	around := outer.unreadable
 	blocked := p.paths.blocked
 	switch {
 	case refusal.origin == nil && around.origin != nil && around.origin != blocked:
@@ -103,7 +132,8 @@ func (p *Policy) listPath(files *FileRules, path string, m *marks) {
 	switch write := p.judgeWrite(path); {
 	case write.allowed && (m.writable != nil || slices.Contains(p.grants.write, path)):
 		files.Writable = append(files.Writable, WritableRoot{path, write.guarded})
-	case !write.allowed && (p.judgeWrite(parent).allowed || len(files.WritableGlobs) > 0):
+	case write.allowed || write.origin.ground.isByName():
+	case outer.writable || len(files.WritableGlobs) > 0 && (write.origin != p.paths.outside || m.area == areaReserved):
 		files.Unwritable = append(files.Unwritable, path)
 	}
 	if m.gitDir {

@@ -30,6 +30,8 @@ type Glob struct {
 	Pattern string
 	// Except lists the patterns that a "!" rule took out again.
 	Except []Glob `json:",omitempty"`
+
+	contentOnly bool
 }
 
 // A glob is a compiled [Glob]. With no segments it matches its root.
@@ -61,11 +63,20 @@ func newGlob(root string, segments []string, from *origin) *glob {
 }
 
 func (g *glob) export() Glob {
-	exported := Glob{Root: g.root, Pattern: strings.Join(g.segments, "/")}
+	exported := Glob{Root: g.root, Pattern: strings.Join(g.segments, "/"), contentOnly: g.contentOnly}
 	for _, exception := range g.except {
 		exported.Except = append(exported.Except, exception.export())
 	}
 	return exported
+}
+
+func (g Glob) compile() *glob {
+	compiled := newGlob(g.Root, strings.FieldsFunc(g.Pattern, func(r rune) bool { return r == '/' }), nil)
+	compiled.contentOnly = g.contentOnly
+	for _, exception := range g.Except {
+		compiled.except = append(compiled.except, exception.compile())
+	}
+	return compiled
 }
 
 // match returns the part of path that the glob matches, which is path or a
@@ -126,53 +137,6 @@ func (g *glob) skipAnyDepth(positions uint64) uint64 {
 	return positions
 }
 
-// A globSet finds the first of many globs that matches. The usual rule, a name
-// at any depth, costs one lookup for each component however many there are.
-type globSet struct {
-	all    []*glob
-	byName map[string][]*glob
-	others []*glob
-}
-
-func (s *globSet) add(g *glob) {
-	s.all = append(s.all, g)
-	last := len(g.segments) - 1
-	if last < 0 || strings.ContainsAny(g.segments[last], globCharacters) {
-		s.others = append(s.others, g)
-		return
-	}
-	if s.byName == nil {
-		s.byName = map[string][]*glob{}
-	}
-	s.byName[g.segments[last]] = append(s.byName[g.segments[last]], g)
-}
-
-func (s *globSet) match(path string) hit {
-	for name, end := nextName(path, 0); name != "" && s.byName != nil; name, end = nextName(path, end) {
-		if found := firstMatch(s.byName[fold(name)], path); found.origin != nil {
-			return found
-		}
-	}
-	return firstMatch(s.others, path)
-}
-
-func firstMatch(globs []*glob, path string) hit {
-	for _, g := range globs {
-		if anchor := g.match(path); anchor != "" {
-			return hit{g.origin, anchor}
-		}
-	}
-	return hit{}
-}
-
-func (s *globSet) export() []Glob {
-	var exported []Glob
-	for _, g := range s.all {
-		exported = append(exported, g.export())
-	}
-	return exported
-}
-
 // splitPattern parts a path as written into its literal start and the segments
 // from the first wildcard on. A final /** adds nothing, since a rule covers
 // what lies below its match.
@@ -198,7 +162,7 @@ func splitPattern(pattern string) (literal string, segments []string) {
 
 // unescape returns the one name that a segment matches, if it has no wildcard.
 func unescape(segment string) (string, bool) {
-	if !doublestar.ValidatePattern(segment) {
+	if !strings.ContainsAny(segment, globCharacters) || !doublestar.ValidatePattern(segment) {
 		return segment, true
 	}
 	var name strings.Builder

@@ -1,6 +1,9 @@
 package profiles
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // Grants is what a person has approved for one run or session.
 type Grants struct {
@@ -21,7 +24,11 @@ type grants struct {
 // grant never overrules a deny rule or plan mode, and never opens jail's own
 // files. A host entry that doesn't parse opens nothing.
 func (p *Policy) WithGrants(approved Grants) *Policy {
+	if len(approved.Read)+len(approved.Write)+len(approved.Hosts) == 0 {
+		return p
+	}
 	widened := *p
+	widened.files = sync.OnceValue(widened.listFiles)
 	g := grants{read: slices.Clone(p.grants.read), write: slices.Clone(p.grants.write)}
 	for _, path := range approved.Read {
 		g.read = p.appendResolved(g.read, path)

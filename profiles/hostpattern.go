@@ -8,6 +8,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/jail-sandbox/jail/internal/hostname"
 )
@@ -95,6 +96,9 @@ func normalizeWildcard(host string, inLabels bool) (string, error) {
 	inner := strings.Contains(domain, "*")
 	if inner && !inLabels {
 		return "", errors.New("* stands alone or as the first label, as in *.example.com")
+	}
+	if inner && utf8.RuneCountInString(domain) != len(domain) {
+		return "", errors.New("a name with * inside a label must be in ASCII; use its xn-- form")
 	}
 	normal, err := hostname.Normalize(strings.ReplaceAll(domain, "*", "x"))
 	if err != nil {

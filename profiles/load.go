@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"sync"
 
 	"github.com/jail-sandbox/jail/internal/display"
 )
@@ -76,6 +77,7 @@ func load(options Options, machine system) (*Policy, error) {
 		return nil, err
 	}
 	l.markRepository()
+	l.policy.files = sync.OnceValue(l.policy.listFiles)
 	return l.policy, nil
 }
 

@@ -1,7 +1,6 @@
 package profiles
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -86,6 +85,8 @@ func (l *loader) makeWritable(n *node, as area, from *origin) {
 }
 
 func (l *loader) markHome(home *node) {
+	defer home.list()()
+	defer l.tree.find(home, ".config").list()()
 	l.eachInHome(home, homeSecrets, func(n *node) { l.hide(n, &originSecret) })
 	l.eachInHome(home, linkedStores, l.hideLinkTargets)
 	l.eachInHome(home, homeProtected, func(n *node) { l.protect(n, &originStartup) })
@@ -131,20 +132,14 @@ func (l *loader) eachRelocated(relocations []relocation, visit func(*node)) {
 
 func (l *loader) hideLinkTargets(store *node) {
 	const mostEntries = 256
-	if store.missing || store.marks == nil || store.marks.secret == nil {
+	if store.marks == nil || store.marks.secret == nil {
 		return
 	}
-	// The final "/." fails on anything but a folder, so a FIFO can't block.
-	dir, err := os.Open(store.path + "/.")
-	if err != nil {
-		return
-	}
-	defer dir.Close()
 	// What could not be listed is closed all the same, but for links out of it.
-	entries, _ := dir.ReadDir(mostEntries)
-	for _, entry := range entries {
-		if entry.Type() == fs.ModeSymlink {
-			if target := l.tree.trust(store, entry.Name()); !target.holds(l.workspace) {
+	names, _ := readNames(store, mostEntries)
+	for _, name := range names {
+		if l.tree.child(store, name).target != "" {
+			if target := l.tree.trust(store, name); !target.holds(l.workspace) {
 				l.hide(target, &originSecret)
 			}
 		}

@@ -44,7 +44,7 @@ func isScript(word string) bool {
 	case ".sh", ".bash", ".py", ".js", ".cjs", ".mjs", ".ts", ".rb", ".pl":
 		return !strings.Contains(word, " ")
 	}
-	return false
+	return strings.HasPrefix(word, "./") && !strings.Contains(word, " ")
 }
 
 // shellWords splits a command well enough to find the paths in it.

@@ -14,6 +14,8 @@ type Policy struct {
 	paths       pathRules
 	hosts       hostRules
 	grants      grants
+	// files lists the rules on paths once, on first use.
+	files func() FileRules
 }
 
 // A Layer is the part of one source's settings that took effect.

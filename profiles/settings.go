@@ -8,7 +8,7 @@ type Settings struct {
 	Sandbox     Sandbox                  `json:"sandbox,omitzero" doc:"What a command can reach."`
 	Secrets     []Secret                 `json:"secrets,omitempty" doc:"Secrets that the proxy adds to requests; the command sees a placeholder."`
 	Permissions Permissions              `json:"permissions,omitzero" doc:"Which commands and tool calls may start."`
-	Hooks       map[string][]HookMatcher `json:"hooks,omitempty" doc:"Commands to run around a call, by event: PreToolUse or PostToolUse."`
+	Hooks       map[string][]HookMatcher `json:"hooks,omitempty" doc:"Commands to run around a call, by event: PreToolUse, PostToolUse or PostToolUseFailure."`
 	AutoMode    AutoMode                 `json:"autoMode,omitzero" doc:"The classifier that answers in auto mode."`
 	Agents      []Agent                  `json:"agents,omitempty" doc:"Trust scores, by agent."`
 	Governance  Governance               `json:"governance,omitzero" doc:"Checks on tool results."`

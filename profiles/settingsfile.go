@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -64,8 +66,16 @@ func parseSettings(name string, data []byte) (settingsFile, error) {
 		}
 		file.warnings = append(file.warnings, display.Escape(document.At(key.Key))+": unknown key, ignored; "+advice)
 	}
+	for _, event := range slices.Sorted(maps.Keys(file.settings.Hooks)) {
+		// Other events are Claude Code's, but a near miss is a hook that never runs.
+		if nearest, edits := jsonc.Nearest(event, hookEvents[:]); event != nearest && edits <= 2 && len(file.warnings) < maxUnknownKeys {
+			file.warnings = append(file.warnings, display.Escape(document.At(jsonc.Key{"hooks", event}))+": unknown event, ignored; the nearest is "+nearest)
+		}
+	}
 	return file, nil
 }
+
+var hookEvents = [...]string{"PreToolUse", "PostToolUse", "PostToolUseFailure"}
 
 // escapedError keeps a key that holds a line break from forging a message.
 type escapedError struct{ error }
@@ -81,6 +91,8 @@ func adviseOn(unknown jsonc.Unknown) string {
 	switch {
 	case unknown.Key[0] == "hooks" || strings.HasPrefix(name, "$") || strings.HasPrefix(name, "//"):
 		return ""
+	case unknown.Key.String() == "sandbox.credentials":
+		return "the nearest known keys are env.remove and filesystem.denyRead, and 'jail config import' converts it"
 	case len(unknown.Key) > 1 || edits <= len(nearest)/5:
 		return "the nearest known key is " + nearest
 	case name == "network" || name == "filesystem":

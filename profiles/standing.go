@@ -23,6 +23,10 @@ type standing struct {
 }
 
 func (r *pathRules) standing(path string) (s standing) {
+	if n := r.tree.nodes[fold(path)]; n != nil {
+		s.descendTo(n, path)
+		return s
+	}
 	s.apply(r.tree.root.marks, "/")
 	for name, end := nextName(path, 0); name != ""; name, end = nextName(path, end) {
 		n := r.tree.nodes[fold(path[:end])]
@@ -32,6 +36,14 @@ func (r *pathRules) standing(path string) (s standing) {
 		s.apply(n.marks, path[:end])
 	}
 	return s
+}
+
+// descendTo is the short way for a path that a rule names.
+func (s *standing) descendTo(n *node, path string) {
+	if n.parent != nil {
+		s.descendTo(n.parent, path)
+	}
+	s.apply(n.marks, path[:min(len(path), len(n.path))])
 }
 
 func (s *standing) apply(m *marks, at string) {

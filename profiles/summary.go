@@ -45,7 +45,9 @@ func (p *Policy) Summary() Summary {
 		}
 	}
 	for _, g := range files.WritableGlobs {
-		s.Writable = append(s.Writable, g.Root)
+		if at := p.paths.standing(g.Root); at.denyRead.or(at.denyWrite).origin == nil {
+			s.Writable = append(s.Writable, g.Root)
+		}
 	}
 	for _, path := range files.Unreadable {
 		s.Unreadable = append(s.Unreadable, Glob{Root: path})
@@ -68,7 +70,7 @@ func (l *hostList) patterns() []HostPattern {
 
 // Covers returns an error that names a restriction which inner's settings ask
 // for and the outer jail does not enforce. What inner leaves to its defaults is
-// inherited from the outer jail.
+// inherited from the outer jail, and so are the working folders.
 func (s Summary) Covers(inner *Policy) error {
 	if lacking := s.lacking(inner); lacking != "" {
 		return fmt.Errorf("the outer jail does not enforce %s", lacking)
@@ -139,15 +141,16 @@ func (g Glob) sameAs(other Glob) bool {
 	return g.Root == other.Root && g.Pattern == other.Pattern && slices.EqualFunc(g.Except, other.Except, Glob.sameAs)
 }
 
+func (g Glob) isPlain() bool { return g.Pattern == "" && len(g.Except) == 0 }
+
 // holds reports whether g surely matches all that lies at or below path.
 func (g Glob) holds(path string) bool {
-	_, segments := splitPattern("*/" + g.Pattern)
-	return len(g.Except) == 0 && newGlob(g.Root, segments[1:], nil).match(path) != ""
+	return len(g.Except) == 0 && g.compile().match(path) != ""
 }
 
 func (s Summary) hides(denied Glob) bool {
 	return slices.ContainsFunc(s.Unreadable, func(outer Glob) bool {
-		return outer.sameAs(denied) && denied.Pattern != "" || outer.holds(denied.Root) && !slices.ContainsFunc(s.Reopened, func(open string) bool {
+		return outer.sameAs(denied) && !denied.isPlain() || outer.holds(denied.Root) && !slices.ContainsFunc(s.Reopened, func(open string) bool {
 			return within(open, denied.Root) || within(denied.Root, open) && within(open, outer.Root)
 		})
 	})

@@ -1,11 +1,15 @@
 package profiles
 
 import (
+	"cmp"
 	"errors"
+	"io"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 )
 
 // maxLinks is Linux's limit on the symlinks in one path.
@@ -34,6 +38,8 @@ type node struct {
 	// trusted marks a symlink that no sandboxed command can have made.
 	trusted bool
 	marks   *marks
+	// names holds a listed folder's entries, in lower case.
+	names map[string]bool
 }
 
 // marks are the rules that start at a node and cover all below it.
@@ -73,24 +79,26 @@ func newTree(size int) *tree {
 }
 
 func (t *tree) child(parent *node, name string) *node {
-	var path string
-	switch {
-	case parent != t.root:
-		path = parent.path + "/" + name
-	case runtime.GOOS == "windows":
-		path = name
-	default:
-		path = "/" + name
+	key := t.buffer[:0]
+	if parent != t.root {
+		key = append(append(key, parent.path...), '/')
+	} else if runtime.GOOS != "windows" {
+		key = append(key, '/')
 	}
-	if known := t.nodes[fold(path)]; known != nil {
+	key = append(key, name...)
+	if known := t.nodes[string(key)]; known != nil {
 		return known
+	}
+	path := string(key)
+	if caseless && t.nodes[fold(path)] != nil {
+		return t.nodes[fold(path)]
 	}
 	if len(t.spare) == 0 {
 		t.spare = make([]node, 32)
 	}
 	n := &t.spare[0]
 	t.spare = t.spare[1:]
-	*n = node{path: path, parent: parent, missing: parent.missing}
+	*n = node{path: path, parent: parent, missing: parent.missing || parent.lacks(name)}
 	if !n.missing {
 		// One call tells a symlink, a missing name and anything else apart.
 		if length, err := syscall.Readlink(path, t.buffer); err == nil {
@@ -101,6 +109,44 @@ func (t *tree) child(parent *node, name string) *node {
 	}
 	t.nodes[fold(path)] = n
 	return n
+}
+
+// list reads a folder once, where that is cheaper than asking about many
+// names that are mostly missing. Call forget when they have been looked up.
+func (n *node) list() (forget func()) {
+	const mostNames = 256
+	if names, complete := readNames(n, mostNames); complete {
+		n.names = make(map[string]bool, len(names))
+		for _, name := range names {
+			// The file system may ignore case.
+			n.names[strings.ToLower(name)] = true
+		}
+	}
+	return func() { n.names = nil }
+}
+
+// lacks leaves names outside ASCII to the file system, which may normalise them.
+func (n *node) lacks(name string) bool {
+	return n.names != nil && utf8.RuneCountInString(name) == len(name) && !n.names[strings.ToLower(name)]
+}
+
+// readNames returns up to limit names in a folder, and whether those are all.
+func readNames(dir *node, limit int) (names []string, complete bool) {
+	if dir.missing {
+		return nil, false
+	}
+	// The final "/." fails on anything but a folder, so a FIFO can't block.
+	opened, err := os.Open(dir.path + "/.")
+	if err != nil {
+		return nil, false
+	}
+	defer opened.Close()
+	for err == nil && len(names) < limit {
+		var more []string
+		more, err = opened.Readdirnames(limit - len(names))
+		names = append(names, more...)
+	}
+	return names, errors.Is(err, io.EOF)
 }
 
 // follow resolves path as the kernel would, starting at from if it is
@@ -134,21 +180,28 @@ func (t *tree) followWithin(at *node, path string, visit func(*node), links *int
 	return at
 }
 
+// at returns the node of a path that has been resolved before.
+func (t *tree) at(path string) *node { return cmp.Or(t.nodes[fold(path)], t.root) }
+
 // find resolves a path.
 func (t *tree) find(from *node, path string) *node { return t.follow(from, path, nil) }
 
 // pin resolves a path, and holds everything on the way to it in place.
 func (t *tree) pin(from *node, path string) *node {
-	for n := from; n != nil && !n.pinned && !filepath.IsAbs(path); n = n.parent {
-		n.pinned = true
-	}
+	pinStart(from, path)
 	return t.follow(from, path, func(n *node) { n.pinned = true })
 }
 
 // trust pins a path that comes from the caller or from jail itself.
 func (t *tree) trust(from *node, path string) *node {
-	t.follow(from, path, func(n *node) { n.trusted = true })
-	return t.pin(from, path)
+	pinStart(from, path)
+	return t.follow(from, path, func(n *node) { n.pinned, n.trusted = true, true })
+}
+
+func pinStart(from *node, path string) {
+	for n := from; n != nil && !n.pinned && !filepath.IsAbs(path); n = n.parent {
+		n.pinned = true
+	}
 }
 
 func (t *tree) mark(n *node) *marks {

@@ -21,7 +21,8 @@ func (d *Duration) UnmarshalText(text []byte) error {
 		written += "s"
 	}
 	parsed, err := time.ParseDuration(written)
-	if err != nil || parsed < 0 {
+	// A duration that rounds to zero would mean no limit at all.
+	if err != nil || parsed < 0 || parsed == 0 && strings.ContainsAny(written, "123456789") {
 		return fmt.Errorf("%q is not a duration; write one such as 90s, 10m or 1h30m", text)
 	}
 	*d = Duration(parsed)

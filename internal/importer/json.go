@@ -15,6 +15,9 @@ func convertJSON(name string, text []byte) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := document.CheckUnique(); err != nil {
+		return nil, err
+	}
 	has := func(keys ...string) bool {
 		return slices.ContainsFunc(keys, func(key string) bool { return jsonc.Child(&document.Root, key) != nil })
 	}
@@ -86,7 +89,7 @@ func convertClaude(name string, text, standard []byte) (*Result, error) {
 	keepKnown(handlers, "", jsonc.SchemaOf[profiles.Settings](""))
 	r.walk("", standard, handlers)
 	for event := range r.Settings.Hooks {
-		if event != "PreToolUse" && event != "PostToolUse" {
+		if !slices.Contains([]string{"PreToolUse", "PostToolUse", "PostToolUseFailure"}, event) {
 			r.note("hooks."+event, "not carried over: jail runs hooks only before and after a call")
 			delete(r.Settings.Hooks, event)
 		}

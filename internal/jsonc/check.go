@@ -14,49 +14,57 @@ type Test func(name, value string) error
 
 // Check applies the struct tags to a value, and returns the first key at fault.
 func Check[T any](value *T, test Test) (Key, error) {
-	return check(reflect.ValueOf(value).Elem(), "", make(Key, 0, 8), test)
+	key, err := check(reflect.ValueOf(value).Elem(), &demands{}, test)
+	slices.Reverse(key)
+	return key, err
 }
 
-func check(value reflect.Value, tag reflect.StructTag, key Key, test Test) (Key, error) {
+// demands are a field's tags, read once for all the elements of a list.
+type demands struct {
+	tag        reflect.StructTag
+	enum, test string
+}
+
+// check builds the key backwards, and only on the way out of a fault.
+func check(value reflect.Value, wanted *demands, test Test) (Key, error) {
 	switch value = reflect.Indirect(value); value.Kind() {
 	case reflect.Struct:
-		return checkStruct(value, key, test)
+		return checkStruct(value, test)
 	case reflect.Slice:
 		for i := range value.Len() {
-			if at, err := check(value.Index(i), tag, append(key, indexStep(i)), test); err != nil {
-				return at, err
+			if at, err := check(value.Index(i), wanted, test); err != nil {
+				return append(at, indexStep(i)), err
 			}
 		}
 	case reflect.Map:
 		for _, name := range sortedKeys(value) {
-			key := append(key, name.String())
-			if err := test(tag.Get("keys"), name.String()); err != nil {
-				return key, err
+			if err := test(wanted.tag.Get("keys"), name.String()); err != nil {
+				return Key{name.String()}, err
 			}
-			if at, err := check(value.MapIndex(name), tag, key, test); err != nil {
-				return at, err
+			if at, err := check(value.MapIndex(name), wanted, test); err != nil {
+				return append(at, name.String()), err
 			}
 		}
 	case reflect.String:
-		if choices := tag.Get("enum"); choices != "" {
-			return key, Choose(value.String(), strings.Split(choices, ","))
+		if wanted.enum != "" {
+			return nil, Choose(value.String(), strings.Split(wanted.enum, ","))
 		}
-		return key, test(tag.Get("check"), value.String())
+		return nil, test(wanted.test, value.String())
 	case reflect.Int, reflect.Uint16, reflect.Float64:
-		return key, checkRange(value.Convert(reflect.TypeFor[float64]()).Float(), tag)
+		return nil, checkRange(value.Convert(reflect.TypeFor[float64]()).Float(), wanted.tag)
 	}
 	return nil, nil
 }
 
-func checkStruct(value reflect.Value, key Key, test Test) (Key, error) {
+func checkStruct(value reflect.Value, test Test) (Key, error) {
 	for i := range value.NumField() {
 		field := value.Type().Field(i)
 		if value.Field(i).IsZero() {
 			if field.Tag.Get("required") != "" {
-				return append(key, fieldName(field)), errors.New("it is missing or empty, and required")
+				return Key{fieldName(field)}, errors.New("it is missing or empty, and required")
 			}
-		} else if at, err := check(value.Field(i), field.Tag, append(key, fieldName(field)), test); err != nil {
-			return at, err
+		} else if at, err := check(value.Field(i), &demands{field.Tag, field.Tag.Get("enum"), field.Tag.Get("check")}, test); err != nil {
+			return append(at, fieldName(field)), err
 		}
 	}
 	return nil, nil

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/jail-sandbox/jail/internal/display"
 )
 
 // An Unknown is a key that the target has no field for.
@@ -92,7 +94,7 @@ func (d *decoder) decodeObject(object *hujson.Object, target reflect.Value, key 
 			continue
 		}
 		if seen[name] {
-			return d.fail(&member.Name, key, errors.New("the key is given twice; merge the two"))
+			return d.fail(&member.Name, key, errTwice)
 		}
 		seen[name] = true
 		var err error
@@ -120,7 +122,30 @@ func (d *decoder) decodeEntry(value *hujson.Value, target reflect.Value, key Key
 	return nil
 }
 
-var errWrongType = errors.New("wrong type")
+var (
+	errWrongType = errors.New("wrong type")
+	errTwice     = errors.New("the key is given twice; merge the two")
+)
+
+// CheckUnique refuses a key that is given twice, at any depth. Keys that start
+// with / or $ are comments by convention, and may repeat.
+func (d *Document) CheckUnique() error {
+	for value := range d.Root.All() {
+		object, ok := value.Value.(*hujson.Object)
+		if !ok {
+			continue
+		}
+		seen := map[string]bool{}
+		for _, member := range object.Members {
+			name := MemberName(member)
+			if seen[name] && strings.IndexAny(name, "/$") != 0 {
+				return fmt.Errorf("%s: %w", d.position(member.Name.StartOffset, Key{display.Escape(name)}), errTwice)
+			}
+			seen[name] = true
+		}
+	}
+	return nil
+}
 
 func decodeLiteral(literal hujson.Literal, target reflect.Value) error {
 	kind := literal.Kind()

@@ -16,6 +16,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/jail-sandbox/jail/internal/display"
 )
 
 // The limits on a document.
@@ -67,7 +69,7 @@ func Parse(name string, data []byte) (*Document, error) {
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("%s: larger than %d MiB, the limit for settings", name, MaxSize>>20)
 	}
-	d := &Document{Name: name, text: Text(data)}
+	d := &Document{Name: name, text: withLineFeeds(Text(data))}
 	if offset := firstInvalidByte(d.text); offset >= 0 {
 		return nil, fmt.Errorf("%s:%d: not text; save the file as UTF-8", name, d.lineAt(offset))
 	}
@@ -109,6 +111,21 @@ func Text(data []byte) []byte {
 	return []byte(string(utf16.Decode(units)))
 }
 
+// withLineFeeds ends a line at a lone CR, as an editor shows it. The parser
+// would take what follows for more of a comment.
+func withLineFeeds(text []byte) []byte {
+	if bytes.IndexByte(text, '\r') < 0 {
+		return text
+	}
+	text = bytes.Clone(text)
+	for i, c := range text {
+		if c == '\r' && !bytes.HasPrefix(text[i+1:], []byte("\n")) {
+			text[i] = '\n'
+		}
+	}
+	return text
+}
+
 func firstInvalidByte(text []byte) int {
 	if utf8.Valid(text) {
 		return bytes.IndexByte(text, 0)
@@ -120,49 +137,6 @@ func firstInvalidByte(text []byte) int {
 		}
 		offset += size
 	}
-}
-
-// tooDeep finds where nesting passes the limit, before the recursive parser
-// meets it.
-func tooDeep(text []byte) int {
-	depth := 0
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '{', '[':
-			if depth++; depth > MaxDepth {
-				return i
-			}
-		case '}', ']':
-			depth--
-		case '"':
-			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
-		case '/':
-			i += commentLength(text[i:]) - 1
-		}
-	}
-	return -1
-}
-
-func commentLength(text []byte) int {
-	length := -1
-	switch {
-	case bytes.HasPrefix(text, []byte("//")):
-		length = bytes.IndexAny(text, "\n\r\u2028\u2029")
-	case bytes.HasPrefix(text, []byte("/*")):
-		if length = bytes.Index(text[2:], []byte("*/")); length >= 0 {
-			length += len("/**/")
-		}
-	default:
-		return 1
-	}
-	if length < 0 {
-		return len(text)
-	}
-	return length
 }
 
 func (d *Document) syntaxError(err error) error {
@@ -178,21 +152,14 @@ func (d *Document) syntaxError(err error) error {
 	case strings.HasSuffix(cause, "unexpected EOF"):
 		cause = "the file ends too soon; close each quote, bracket and comment"
 	}
-	line = min(line, d.lineAt(len(d.text)-1))
-	if key := lastKey(d.Root); len(key) > 0 {
-		cause = "near " + key.String() + ": " + cause
+	offset := column - 1
+	for _, before := range bytes.SplitAfterN(d.text, []byte("\n"), line)[:line-1] {
+		offset += len(before)
 	}
-	return fmt.Errorf("%s:%d:%d: %s", d.Name, line, column, cause)
-}
-
-// lastKey follows the last members of a tree that was parsed in part.
-func lastKey(value hujson.Value) Key {
-	object, ok := value.Value.(*hujson.Object)
-	if !ok || len(object.Members) == 0 {
-		return nil
+	if key := keyAtEnd(d.text[:min(offset, len(d.text))]); len(key) > 0 {
+		cause = fmt.Sprintf("near %.200s: %s", key, cause)
 	}
-	last := object.Members[len(object.Members)-1]
-	return append(Key{MemberName(last)}, lastKey(last.Value)...)
+	return fmt.Errorf("%s:%d:%d: %s", d.Name, min(line, d.lineAt(len(d.text)-1)), column, display.Escape(cause))
 }
 
 // MemberName returns the name of an object's member.
