@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/jail-sandbox/jail/internal/display"
+	"github.com/jail-sandbox/jail/internal/gate"
 	"github.com/jail-sandbox/jail/internal/importer"
 	"github.com/jail-sandbox/jail/internal/jsonc"
 	"github.com/jail-sandbox/jail/profiles"
@@ -20,7 +22,7 @@ func newConfigCommand() *cobra.Command {
 		newConfigShowCommand(),
 		&cobra.Command{
 			Use:   "validate FILE",
-			Short: "Check a settings file; the status is 1 if it is not valid",
+			Short: "Check a settings or policy file; the status is 1 if it is not valid",
 			Args:  cobra.ExactArgs(1),
 			RunE:  validateSettings,
 		},
@@ -51,7 +53,7 @@ func commandGroup(name, short string, members ...*cobra.Command) *cobra.Command 
 }
 
 func validateSettings(cmd *cobra.Command, args []string) error {
-	_, warnings, err := profiles.ReadSettings(args[0])
+	warnings, err := validateFile(args[0])
 	if err != nil {
 		display.Printf(cmd.ErrOrStderr(), "%v", err)
 		return exitStatus(1)
@@ -59,6 +61,23 @@ func validateSettings(cmd *cobra.Command, args []string) error {
 	printSettingsWarnings(cmd, warnings)
 	_, err = fmt.Fprintln(cmd.OutOrStdout(), display.Escape(args[0])+": valid")
 	return err
+}
+
+// validateFile checks a policy file, or settings and the policy file beside them.
+func validateFile(path string) ([]string, error) {
+	if extension := filepath.Ext(path); extension == ".yaml" || extension == ".yml" {
+		if _, err := os.Stat(path); err != nil {
+			return nil, err
+		}
+		return gate.ValidatePolicyFile(path)
+	}
+	_, warnings, err := profiles.ReadSettings(path)
+	beside := filepath.Join(filepath.Dir(path), "policies", "default.yaml")
+	if _, absent := os.Stat(beside); err != nil || absent != nil {
+		return warnings, err
+	}
+	more, err := gate.ValidatePolicyFile(beside)
+	return append(warnings, more...), err
 }
 
 func importSettings(cmd *cobra.Command, args []string) error {
