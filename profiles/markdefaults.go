@@ -153,7 +153,10 @@ func (l *loader) markOwnFiles() {
 		dir := l.tree.child(l.tree.trust(nil, parent), filepath.Base(fallbackFolder(parent)))
 		if dir.target == "" {
 			l.tree.mark(l.tree.pin(dir, "")).area = areaReserved
-			l.hide(l.tree.pin(dir, "state"), &originData)
+			// Hiding a name in /tmp slows every read, so one that is not in use is left.
+			if state := l.tree.pin(dir, "state"); !state.missing {
+				l.hide(state, &originData)
+			}
 		}
 	}
 	if l.configDir != nil {

@@ -51,7 +51,7 @@ func ForWrites(policy *profiles.Policy, files *profiles.FileRules, dir string, s
 		isTemp := !root.Guarded && root.Path != policy.CacheDir()
 		if isTemp && (files.PrivateTmp || root.Path == sharedMemory && !usesSharedMemory(policy, files, dir)) {
 			plan.add(Private, root.Path)
-		} else if supervised {
+		} else if supervised && root.Guarded {
 			plan.add(Writable, NearestFolder(root.Path))
 		} else {
 			plan.add(Writable, root.Path)
