@@ -3,16 +3,11 @@ package launcher
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/jail-sandbox/jail/internal/audit"
 	"github.com/jail-sandbox/jail/internal/backends"
-	"github.com/jail-sandbox/jail/internal/display"
 	"github.com/jail-sandbox/jail/internal/gate"
 	"github.com/jail-sandbox/jail/internal/unconfined"
-	"github.com/jail-sandbox/jail/internal/verdict"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -79,44 +74,4 @@ func (r *run) startUnsandboxed(why string) error {
 	}
 	r.journal.Notice("running with no sandbox: " + why)
 	return r.startUnconfined(unconfined.None, unsetEnv(r.env, activeVariable))
-}
-
-// claimExclusion reports whether the command runs outside the sandbox by
-// sandbox.excludedCommands. That names programs, so it does not stretch to one
-// that a sandboxed command could have put there; nor is any left on its PATH.
-func (r *run) claimExclusion(outcome gate.Outcome) bool {
-	if outcome.Analysis == nil || len(r.policy.Sandbox().ExcludedCommands) == 0 || !verdict.Excluded(r.policy, outcome.Analysis) {
-		return false
-	}
-	trusted := slices.DeleteFunc(filepath.SplitList(searchPath(r.env)), func(dir string) bool {
-		return !filepath.IsAbs(dir) || r.isPlantable(filepath.Join(dir, "program"))
-	})
-	path := strings.Join(trusted, string(filepath.ListSeparator))
-	for _, argv := range outcome.Commands {
-		if len(argv) == 0 {
-			continue
-		}
-		file, err := r.find(argv[0], r.env)
-		if len(trusted) == 0 || err == nil && r.isPlantable(file) {
-			r.journal.Notice(fmt.Sprintf("%s stays in the sandbox despite sandbox.excludedCommands, because sandboxed commands can replace it",
-				display.ShellQuote(argv[0])))
-			return false
-		}
-	}
-	r.env = setEnv(r.env, "PATH", path)
-	return true
-}
-
-// isPlantable reports whether a sandboxed command could choose what lies at an
-// absolute path, by writing to it or to a link on the way.
-func (r *run) isPlantable(path string) bool {
-	if r.policy.Write(r.policy.Resolve(path)).Allowed {
-		return true
-	}
-	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if r.policy.Write(filepath.Join(r.policy.Resolve(filepath.Dir(path)), filepath.Base(path))).Allowed {
-			return true
-		}
-	}
-	return false
 }

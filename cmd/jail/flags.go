@@ -69,7 +69,7 @@ func (f *runFlags) register(set *pflag.FlagSet) {
 	set.Func("trust", "lower the agent's trust to `SCORE`, from 0 to 1", f.setTrust)
 	set.Func("timeout", "end the run after `DURATION`, such as 10m", setText(&sandbox.Limits.Timeout))
 	set.Func("max-memory", "limit the run's memory to `SIZE`, such as 4GiB", setText(&sandbox.Limits.Memory))
-	set.IntVar(&sandbox.Limits.Processes, "max-procs", 0, "limit the run to `N` processes")
+	set.Func("max-procs", "limit the run to `N` processes and threads", setCount(&sandbox.Limits.Processes))
 	set.BoolVar(&f.snapshot, "snapshot", false, "record changes to the workspace for 'jail diff' and 'jail undo'")
 	set.BoolVar(&f.traceReads, "trace-reads", false, "explain refused reads too, at some cost")
 	set.StringVar(&f.report, "report", "", "write a JSON report of the run to `FILE`")
@@ -128,6 +128,15 @@ func appendPort(ports *[]uint16) func(string) error {
 			return errors.New("a port is a number from 1 to 65535")
 		}
 		*ports = append(*ports, uint16(port))
+		return nil
+	}
+}
+
+func setCount(count *int) func(string) error {
+	return func(text string) (err error) {
+		if *count, err = strconv.Atoi(text); err != nil || *count < 1 {
+			return errors.New("give a whole number from 1 up")
+		}
 		return nil
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/jail-sandbox/jail/internal/display"
 	"github.com/jail-sandbox/jail/launcher"
@@ -17,7 +18,8 @@ import (
 // A reportFile is where --report goes. It is written outside the sandbox, often
 // to a folder that the command can change, so nothing found there is trusted.
 type reportFile struct {
-	path   string
+	path string
+	// policy is nil if the settings would not load.
 	policy *profiles.Policy
 	// stream is set for a device or a descriptor, such as /dev/stderr.
 	stream *os.File
@@ -30,8 +32,13 @@ func openReport(path string, policy *profiles.Policy) (report *reportFile, err e
 		return nil, nil
 	}
 	report = &reportFile{policy: policy}
-	if report.path, err = filepath.Abs(path); err != nil {
-		return nil, err
+	if report.path = filepath.Clean(path); !filepath.IsAbs(path) {
+		// Unlike $PWD, this has no links in it.
+		dir, err := syscall.Getwd()
+		if err != nil {
+			return nil, report.explain(err)
+		}
+		report.path = filepath.Join(dir, path)
 	}
 	if report.isStream() {
 		report.stream, err = os.OpenFile(report.path, os.O_WRONLY|os.O_APPEND, 0)
@@ -92,6 +99,13 @@ func (r *reportFile) replace(content []byte) error {
 // folder resolves the report's folder, unless a link that a sandboxed command
 // could have made leads to where that command can't write.
 func (r *reportFile) folder() (string, error) {
+	if r.policy == nil {
+		dir, err := filepath.EvalSymlinks(filepath.Dir(r.path))
+		if err == nil && dir != filepath.Dir(r.path) {
+			err = errors.New("with no settings, there is no telling who made the link on its way")
+		}
+		return dir, err
+	}
 	dir := r.policy.Resolve(filepath.Dir(r.path))
 	if r.policy.Write(filepath.Join(dir, filepath.Base(r.path))).Allowed {
 		return dir, nil

@@ -73,7 +73,7 @@ func runCommandLine(args []string) error {
 	if err := set.Parse(args); errors.Is(err, pflag.ErrHelp) {
 		return executeTree([]string{"--help"})
 	} else if err != nil {
-		return fmt.Errorf("%w; see 'jail --help'", err)
+		return flagError(err, set, "jail")
 	}
 	if err := request.takeArgs(set, "jail"); err != nil {
 		return err

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/jail-sandbox/jail/internal/display"
+	"github.com/jail-sandbox/jail/internal/jsonc"
 )
 
 const rootHelp = `Jail runs a command in a sandbox. With no settings, the command can
@@ -49,7 +52,7 @@ func newRootCommand() *cobra.Command {
 	new(runRequest).register(root.Flags())
 	root.Flags().SetInterspersed(false)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+		return flagError(err, cmd.Flags(), cmd.CommandPath())
 	})
 	root.AddCommand(subcommands()...)
 	completeFlagValues(root)
@@ -63,6 +66,17 @@ func newRootCommand() *cobra.Command {
 		fmt.Fprint(root.OutOrStdout(), overview(root))
 	})
 	return root
+}
+
+func flagError(err error, set *pflag.FlagSet, invokedAs string) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		var names []string
+		set.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+		if nearest, edits := jsonc.Nearest(unknown.GetSpecifiedName(), names); nearest != "" && edits <= 2 {
+			return fmt.Errorf("%w; did you mean --%s?", err, nearest)
+		}
+	}
+	return fmt.Errorf("%w; see '%s --help'", err, invokedAs)
 }
 
 func overview(root *cobra.Command) string {

@@ -23,9 +23,22 @@ func beginForeground() context.Context { return foreground.Begin(context.Backgro
 func (r *runRequest) run(ctx context.Context) error {
 	policy, err := r.policy()
 	if err != nil {
-		return err
+		return r.failEarly(err)
 	}
 	return endLike(r.execute(ctx, policy, os.Stdout))
+}
+
+// failEarly replaces an earlier run's report, which would pass for this one's.
+func (r *runRequest) failEarly(cause error) error {
+	destination, err := openReport(r.report, nil)
+	if err == nil {
+		err = destination.write(failureReport(cause))
+	}
+	return errors.Join(cause, err)
+}
+
+func failureReport(err error) *launcher.Report {
+	return &launcher.Report{ExitCode: statusFailure, Verdict: "deny", Denials: []launcher.Denial{}, Error: err.Error()}
 }
 
 func endLike(report *launcher.Report) error {
@@ -43,7 +56,7 @@ func (r *runRequest) execute(ctx context.Context, policy *profiles.Policy, stdou
 	}
 	report, err := r.launch(ctx, policy, stdout)
 	if report == nil {
-		report = &launcher.Report{ExitCode: statusFailure, Verdict: "deny", Denials: []launcher.Denial{}, Error: err.Error()}
+		report = failureReport(err)
 	}
 	for _, line := range report.Explanation {
 		r.warn(line)
