@@ -54,7 +54,7 @@ func (backend) Start(spec *sandbox.Spec) (sandbox.Process, error) {
 
 // find passes over a bwrap that a sandboxed command could have put on the PATH.
 func find(policy *profiles.Policy) (string, error) {
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+	for _, dir := range filepath.SplitList(os.Getenv("PATH") + ":" + program.DefaultPath) {
 		if !filepath.IsAbs(dir) {
 			continue
 		}

@@ -228,7 +228,8 @@ func (l *loader) ownFolder(variable, inHome, standIn string) *node {
 			existing = existing.parent
 		}
 		// A HOME that doesn't exist, such as /nonexistent, is not ours to make.
-		if (!l.home.holds(usual) || !l.home.missing) && canWrite(existing.path) {
+		// Inside a jail neither folder is used, and making a stand-in is refused.
+		if (!l.home.holds(usual) || !l.home.missing) && (canWrite(existing.path) || l.getenv("JAIL_ACTIVE") != "") {
 			return usual
 		}
 	}
