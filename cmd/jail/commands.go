@@ -6,6 +6,7 @@ import "github.com/spf13/cobra"
 func subcommands() []*cobra.Command {
 	return []*cobra.Command{
 		newCacheCommand(),
+		newCheckCommand(),
 		newCompletionCommand(),
 		newConfigCommand(),
 		newDiffCommand(),

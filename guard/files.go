@@ -1,0 +1,124 @@
+package guard
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/jail-sandbox/jail/internal/argv"
+	"github.com/jail-sandbox/jail/internal/programs"
+)
+
+// longestPath is more than any system call takes.
+const longestPath = 4096
+
+// files adds each file that a word may name.
+func (w *walker) files(files []File, word argv.Word, use Use) []File {
+	text := word.Text
+	if rest, ok := strings.CutPrefix(text, programs.HomeMark); ok {
+		text = w.get("HOME").first().Text + rest
+	}
+	if rest := strings.TrimLeft(text, argv.Hole); use == RemoveTree && word.Origin&argv.Inherited != 0 && (rest == "/" || rest == "/*") {
+		text = rest // "$DIR"/* with DIR unset
+	}
+	if text == "" || text[0] == argv.Hole[0] || len(text) > longestPath || isStream(text) {
+		return files
+	}
+	file := File{Path: text, Use: use}
+	if known, _, cut := strings.Cut(text, argv.Hole); cut {
+		file.Path, file.Shape = known[:strings.LastIndexByte(known, '/')+1], Below
+	} else if word.Glob {
+		file.Shape = Glob
+	}
+	if text[0] == '/' {
+		return append(files, file)
+	}
+	within := func(dirs value, unless string) {
+		for _, dir := range dirs.items {
+			if dir.Known() && w.spend(len(dir.Text)) {
+				files = append(files, File{strings.TrimSuffix(dir.Text, "/") + "/" + file.Path, use, file.Shape, unless})
+			}
+		}
+	}
+	dirs := w.get(dirKey)
+	within(dirs, "")
+	if use == RemoveTree && dirs.first().Known() {
+		within(w.get(leftKey), dirs.first().Text)
+	}
+	return files
+}
+
+// isExact reports whether every file that a word may name is known.
+func (w *walker) isExact(word argv.Word) bool {
+	if isUncertain(word) || word.Text == "" || len(word.Text) > longestPath {
+		return false
+	}
+	dirs := w.get(dirKey).items
+	return word.Text[0] == '/' || len(dirs) < mostAlternatives && !slices.ContainsFunc(dirs, isUncertain)
+}
+
+// isAstray reports whether a program's relative path may start outside the
+// folder in which the script started.
+func (w *walker) isAstray(name string) bool {
+	return strings.Contains(name, "/") && name[0] != '/' && slices.ContainsFunc(w.get(dirKey).items, func(dir argv.Word) bool {
+		return w.context.Dir != "" && (!dir.Known() || !strings.HasPrefix(dir.Text+"/", strings.TrimSuffix(w.context.Dir, "/")+"/"))
+	})
+}
+
+// changeDir moves to a folder, as cd does.
+func (w *walker) changeDir(to argv.Word) {
+	var moved value
+	for _, from := range w.get(dirKey).items {
+		dir := argv.Literal(path.Clean(to.Text))
+		if !strings.HasPrefix(to.Text, "/") {
+			dir.Text = path.Join(from.Text, to.Text)
+		}
+		if isUncertain(to) || !from.Known() && !strings.HasPrefix(to.Text, "/") || len(dir.Text) > longestPath {
+			dir = argv.Unknown(argv.Data)
+		}
+		moved = merge(dirKey, moved, scalar(dir))
+	}
+	w.set(dirKey, moved)
+}
+
+func (w *walker) contentKey(name argv.Word) string {
+	if strings.HasPrefix(name.Text, "/") {
+		return path.Clean(name.Text)
+	}
+	return path.Join(w.get(dirKey).first().Text, name.Text)
+}
+
+func (w *walker) remember(key string, content argv.Word) {
+	if w.contents == nil {
+		w.contents = map[string]argv.Word{}
+	}
+	w.contents[key] = content
+}
+
+// store notes what the script writes to a file, in case it runs that file.
+func (w *walker) store(name, content argv.Word, appends bool) {
+	if name.Text == "" || isStream(name.Text) || len(name.Text) > longestPath {
+		return
+	}
+	key := w.contentKey(name)
+	if old := w.contents[key]; appends && len(old.Text) < longestValue && w.spend(len(old.Text)) {
+		content = argv.Word{Text: old.Text + content.Text, Origin: old.Origin | content.Origin}
+	}
+	w.remember(key, content)
+}
+
+// contentOf returns what the script has put in a file or a pipe.
+func (w *walker) contentOf(name argv.Word) (argv.Word, bool) {
+	if argv.Set("/dev/stdin /dev/fd/0 /proc/self/fd/0").Has(name.Text) {
+		return w.stdin, true
+	}
+	if len(w.contents) == 0 || name.Text == "" || len(name.Text) > longestPath {
+		return argv.Word{}, false
+	}
+	content, ok := w.contents[w.contentKey(name)]
+	if ok && !strings.HasPrefix(name.Text, pipePrefix) {
+		// Anything may have changed the file since.
+		content = argv.Word{Text: content.Text + argv.Hole, Origin: content.Origin | argv.Data}
+	}
+	return content, ok
+}

@@ -1,0 +1,161 @@
+package guard
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/jail-sandbox/jail/internal/argv"
+)
+
+const (
+	// carriageReturn replaces that character, which the parser would take for
+	// a space where bash takes it for a letter.
+	carriageReturn = "\x1e"
+	// badByte replaces a byte that is not UTF-8, which the parser would refuse.
+	badByte = 0x1d
+	// holeVariable stands for a hole in text that is parsed as a script.
+	holeVariable = "__jail_unknown"
+)
+
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
+// parse returns the statements before the first error, since bash runs those.
+func parse(src string) (stmts []*syntax.Stmt, err error) {
+	parser := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	for stmt, failure := range parser.StmtsSeq(strings.NewReader(src)) {
+		if failure != nil {
+			err = failure
+		} else if err == nil {
+			stmts = append(stmts, stmt)
+		}
+	}
+	return stmts, err
+}
+
+// runSource walks shell code. If it can't be parsed, strict code is refused,
+// and any other counts as an unknown command.
+func (w *walker) runSource(src string, strict bool) {
+	if !w.spend(len(src)) {
+		return
+	}
+	src = withValidBytes(src)
+	err := w.runReading(strings.ReplaceAll(src, "\r", carriageReturn))
+	if err != nil && strings.Contains(src, "\r\n") {
+		err = w.runReading(strings.ReplaceAll(strings.ReplaceAll(src, "\r\n", "\n"), "\r", carriageReturn))
+	}
+	switch {
+	case err == nil:
+	case strict:
+		w.fail(w.syntaxError(err))
+	default:
+		w.unknown(strings.ReplaceAll(src, "${"+holeVariable+"}", "…"))
+	}
+}
+
+func (w *walker) runReading(src string) error {
+	stmts, err := parse(src)
+	if delimiter, ok := openHeredoc(err); ok {
+		// Bash warns, and lets the end of the script close it.
+		src += "\n" + delimiter + "\n"
+		stmts, err = parse(src)
+	}
+	outer := w.src
+	w.src = src
+	w.lines(stmts)
+	w.src = outer
+	return err
+}
+
+func openHeredoc(err error) (delimiter string, ok bool) {
+	if parseErr, isParseErr := errors.AsType[syntax.ParseError](err); isParseErr {
+		delimiter, ok = strings.CutPrefix(parseErr.Text, "unclosed here-document ")
+	}
+	return strings.Trim(delimiter, "`'\""), ok
+}
+
+func withValidBytes(src string) string {
+	if utf8.ValidString(src) {
+		return src
+	}
+	valid := []byte(src)
+	for i := 0; i < len(valid); {
+		r, size := utf8.DecodeRune(valid[i:])
+		if r == utf8.RuneError && size == 1 {
+			valid[i] = badByte
+		}
+		i += size
+	}
+	return string(valid)
+}
+
+// withoutLineEnds lets a script saved with CRLF read like any other.
+func withoutLineEnds(text string) string {
+	if !strings.Contains(text, carriageReturn) {
+		return text
+	}
+	return strings.ReplaceAll(text, carriageReturn, "\r")
+}
+
+func (w *walker) syntaxError(err error) *Error {
+	var pos syntax.Pos
+	message := err.Error()
+	if parseErr, ok := errors.AsType[syntax.ParseError](err); ok {
+		pos, message = parseErr.Pos, parseErr.Text
+	} else if langErr, ok := errors.AsType[syntax.LangError](err); ok {
+		pos, message = langErr.Pos, "bash has no "+langErr.Feature
+	}
+	if strings.HasPrefix(message, "nesting is deeper") {
+		message = tooDeep
+	}
+	if w.src == "" || !w.at.IsValid() {
+		return errorAt(pos, message)
+	}
+	return errorAt(w.at, fmt.Sprintf("in the script that this command runs, at %s: %s", pos, message))
+}
+
+const tooDeep = "it is nested more than 64 levels deep; flatten it, or move a part to a script file"
+
+func errorAt(pos syntax.Pos, message string) *Error {
+	return &Error{Line: int(pos.Line()), Column: int(pos.Col()), Message: message}
+}
+
+// written returns a node's source.
+func (w *walker) written(node syntax.Node) string { return w.between(node.Pos(), node.End()) }
+
+func (w *walker) between(from, to syntax.Pos) string {
+	start, end := int(from.Offset()), min(int(to.Offset()), len(w.src))
+	if start >= end {
+		return ""
+	}
+	return w.src[start:end]
+}
+
+// runText walks the substitutions in text that bash expands once more, as it
+// does a prompt or an array's subscript.
+func (w *walker) runText(text string) {
+	if !strings.Contains(text, "$(") && !strings.Contains(text, "`") && !strings.Contains(text, "${") && !strings.Contains(text, "$[") {
+		return
+	}
+	if !w.spend(len(text)) || !w.enter() {
+		return
+	}
+	defer w.leave()
+	text = strings.ReplaceAll(withValidBytes(text), argv.Hole, "${"+holeVariable+"}")
+	parser := parsers.Get().(*syntax.Parser)
+	word, err := parser.Document(strings.NewReader(text))
+	parsers.Put(parser)
+	if err != nil {
+		w.unknown(text)
+		return
+	}
+	outer := w.src
+	w.src = text
+	w.maybe(func() { w.document(word) })
+	w.src = outer
+}

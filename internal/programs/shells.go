@@ -1,0 +1,89 @@
+package programs
+
+import (
+	"strings"
+
+	"github.com/jail-sandbox/jail/internal/argv"
+)
+
+const (
+	shells argv.Set = "sh bash dash ash rbash jail-bash"
+	// otherShells have a grammar of their own, which is read as if it were bash's.
+	otherShells argv.Set = "zsh ksh ksh93 mksh yash posh hush fish csh tcsh"
+	// plainShellOptions are the long options that change nothing that matters here.
+	plainShellOptions argv.Set = "--login --noprofile --norc --posix --noediting --verbose --restricted"
+)
+
+// IsShell reports whether a program is a shell.
+func IsShell(path string) bool { return shells.Has(Name(path)) || otherShells.Has(Name(path)) }
+
+// RereadsWords reports whether a shell option, by letter or by name, makes the
+// shell take words for something other than they seem.
+func RereadsWords(option string) bool { return argv.Set("k H keyword histexpand").Has(option) }
+
+// A shellCall is a shell's options.
+type shellCall struct {
+	inline, fromInput, plain, unsure bool
+	operands                         []argv.Word
+}
+
+// parseShell differs from getopt: -c is a flag, and -o takes the next word
+// wherever it stands in its group.
+func parseShell(args []argv.Word) shellCall {
+	call := shellCall{plain: true}
+	for len(args) > 0 {
+		option := args[0].Text
+		if !args[0].Known() && args[0].MayBeOption() && (!call.inline || len(args) > 1 && option == argv.Hole) && len(args) > 1 {
+			call.unsure = true
+		}
+		if option == "" || option[0] != '-' && option[0] != '+' {
+			break
+		}
+		args = args[1:]
+		if option == "-" || option == "--" {
+			break
+		}
+		values := 0
+		if strings.HasPrefix(option, "--") || option == "-rcfile" || option == "-init-file" || plainShellOptions.Has("-"+option) {
+			call.inline = call.inline || option == "--command"
+			call.plain = call.plain && plainShellOptions.Has(option)
+			if strings.HasSuffix(option, "file") && !strings.HasSuffix(option, "profile") {
+				values = 1
+			}
+		} else {
+			call.inline = call.inline || strings.Contains(option, "c")
+			call.fromInput = call.fromInput || strings.Contains(option, "s")
+			call.unsure = call.unsure || strings.ContainsAny(option, "kH")
+			values = strings.Count(option, "o") + strings.Count(option, "O")
+		}
+		for ; values > 0 && len(args) > 0; values, args = values-1, args[1:] {
+			call.unsure = call.unsure || args[0].Splits || RereadsWords(args[0].Text)
+			call.plain = call.plain && args[0].Text != "allexport"
+		}
+	}
+	call.operands = args
+	return call
+}
+
+func describeShell(f *Facts, args []argv.Word) {
+	call, name := parseShell(args[1:]), Name(args[0].Text)
+	f.ReadOnly = call.plain && !argv.Set("fish csh tcsh").Has(name)
+	if call.unsure {
+		f.script(argv.Anything(argv.Join(args).String()))
+	}
+	switch {
+	case call.inline && len(call.operands) == 0:
+	case call.inline:
+		params := call.operands[1:]
+		if len(params) == 0 {
+			params = args[:1]
+		}
+		f.Inner = append(f.Inner, Inner{Script: call.operands[0], Params: params, Strict: shells.Has(name)})
+	case call.fromInput || len(call.operands) == 0:
+		f.RunsInput, f.Shell = true, append([]argv.Word{args[0]}, call.operands...)
+	default:
+		f.Code, f.Shell, f.Plain = call.operands[:1], call.operands, call.operands
+		f.use(Read, call.operands[0])
+		mentionAll(f, call.operands[1:])
+	}
+}
