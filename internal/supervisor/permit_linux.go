@@ -15,6 +15,8 @@ func (s *Supervisor) rule(change protect.Change) (protect.Ruling, error) {
 	switch {
 	case ruling.Denial == nil:
 		return ruling, nil
+	case change.Op == protect.Create && within(change.Path, "/proc"):
+		return ruling, unix.ENOENT // No name can be made there.
 	case ruling.CrossDevice:
 		return ruling, unix.EXDEV
 	}

@@ -97,7 +97,7 @@ func (s *Supervisor) locate(c *call, dirFD int, text string, last lookup) (*plac
 	}
 	if p := s.locatePlain(c, dirFD, text); p != nil {
 		if !p.is(unix.S_IFLNK) || !last.follows(p.name) {
-			return p, nil
+			return p.inSearchableFolder()
 		}
 		p.close()
 	}
@@ -127,6 +127,16 @@ func (s *Supervisor) locatePlain(c *call, dirFD int, text string) *place {
 	}
 	p.inspect()
 	return p
+}
+
+// inSearchableFolder fails as early as the kernel does, which matters where a
+// call takes two paths.
+func (p *place) inSearchableFolder() (*place, error) {
+	if errors.Is(p.missing, unix.EACCES) || errors.Is(p.missing, unix.ENOTDIR) {
+		p.close()
+		return nil, p.missing
+	}
+	return p, nil
 }
 
 // splitLast splits off the last component, with at most one trailing slash.

@@ -159,7 +159,7 @@ func (w *walker) arrive(name string) (*place, error) {
 		w.preferHostMount(p, dir)
 	}
 	p.inspect()
-	return p, nil
+	return p.inSearchableFolder()
 }
 
 func (s *Supervisor) preferHostMount(p *place, at string) {
