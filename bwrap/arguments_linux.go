@@ -23,7 +23,7 @@ func planMounts(policy *profiles.Policy, dir string, watch *linuxrun.Watch) (mou
 		return nil, watch.Lacks("blockReadsOutsideWorkingDirectories")
 	}
 	// The run gets a /dev of its own.
-	unreadable := slices.DeleteFunc(files.Unreadable, func(path string) bool { return path == "/dev" })
+	unreadable := slices.DeleteFunc(slices.Clone(files.Unreadable), func(path string) bool { return path == "/dev" })
 	for _, path := range unreadable {
 		if mounts.HasException(&files, path) {
 			return nil, watch.Lacks("an exception inside the unreadable " + path)

@@ -27,7 +27,7 @@ type plan struct {
 func newPlan(spec *sandbox.Spec, abi int, noNamespaces error, watch *linuxrun.Watch) (*plan, error) {
 	p := &plan{spec: spec, files: spec.Policy.Files(), supervised: watch == nil}
 	p.LandlockABI, p.Namespaces = abi, noNamespaces == nil
-	p.files.Unreadable = slices.DeleteFunc(p.files.Unreadable, p.isClosedByMode)
+	p.files.Unreadable = slices.DeleteFunc(slices.Clone(p.files.Unreadable), p.isClosedByMode)
 	p.HoldsReads = p.supervised && p.readsNeedSupervisor()
 	if !p.Namespaces {
 		return p, p.checkWithoutNamespaces(noNamespaces, watch)
