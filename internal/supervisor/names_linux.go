@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"errors"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -85,8 +86,18 @@ func (s *Supervisor) hardLink(c *call, fromArg, toArg pathArg, flags int) reply 
 	}
 	return s.makeName(c, toArg, change, func(to *place) error {
 		s.sockets.renamed(from, to)
-		return unix.Linkat(unix.AT_FDCWD, ownPath(from.fd), to.fd, to.name, unix.AT_SYMLINK_FOLLOW)
+		return to.unlessRemoved(unix.Linkat(unix.AT_FDCWD, ownPath(from.fd), to.fd, to.name, unix.AT_SYMLINK_FOLLOW))
 	})
+}
+
+// unlessRemoved corrects the error for a folder that is gone, and so could be
+// found only in the run's own mount.
+func (p *place) unlessRemoved(err error) error {
+	var folder unix.Stat_t
+	if errors.Is(err, unix.EXDEV) && unix.Fstat(p.fd, &folder) == nil && folder.Nlink == 0 {
+		return unix.ENOENT
+	}
+	return err
 }
 
 // isDots reports whether the name is one that the kernel will refuse to change.
@@ -129,10 +140,12 @@ func (s *Supervisor) rename(c *call, fromArg, toArg pathArg, flags uint) reply {
 		return outcome(err)
 	}
 	defer to.close()
-	move := func() error { return unix.Renameat2(from.fd, from.name, to.fd, to.name, flags) }
+	move := func() error { return to.unlessRemoved(unix.Renameat2(from.fd, from.name, to.fd, to.name, flags)) }
 	switch {
+	case !from.isDots() && to.isDots() && flags == unix.RENAME_NOREPLACE:
+		return outcome(unix.EEXIST)
 	case from.isDots() || to.isDots():
-		return outcome(move())
+		return outcome(unix.EBUSY)
 	case from.missing != nil:
 		return outcome(from.missing)
 	case exchange:

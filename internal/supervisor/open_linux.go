@@ -37,8 +37,10 @@ func (o opening) modifies() bool     { return o.access() != unix.O_RDONLY || o.h
 
 func (o opening) lookup() lookup {
 	switch {
-	case o.has(unix.O_CREAT | unix.O_EXCL):
+	case o.has(unix.O_CREAT | unix.O_EXCL), o.has(unix.O_CREAT | unix.O_NOFOLLOW):
 		return theName
+	case o.has(unix.O_CREAT):
+		return theFile
 	case o.has(unix.O_NOFOLLOW):
 		return theLink
 	}

@@ -51,7 +51,7 @@ func (s *Supervisor) locateRestricted(c *call, how opening, resolve uint64) (*pl
 	}
 	defer closeFD(base)
 	trial := unix.OpenHow{Flags: pathOnly, Resolve: resolve &^ resolveCached}
-	if how.lookup() != theTarget {
+	if !how.lookup().follows("") {
 		trial.Flags |= unix.O_NOFOLLOW
 	}
 	fd, err := unix.Openat2(base, text, &trial)

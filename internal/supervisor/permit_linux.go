@@ -11,12 +11,13 @@ import (
 
 // rule asks the judge, and explains a refusal.
 func (s *Supervisor) rule(change protect.Change) (protect.Ruling, error) {
+	if change.Op == protect.Create && within(change.Path, "/proc") {
+		return protect.Ruling{}, unix.ENOENT // No name can be made there.
+	}
 	ruling := s.judge.Judge(change)
 	switch {
 	case ruling.Denial == nil:
 		return ruling, nil
-	case change.Op == protect.Create && within(change.Path, "/proc"):
-		return ruling, unix.ENOENT // No name can be made there.
 	case ruling.CrossDevice:
 		return ruling, unix.EXDEV
 	}

@@ -76,10 +76,15 @@ const (
 	// theLink stops at a final symlink, unless a slash follows it.
 	theLink
 	theTarget
+	// theFile is like theTarget, but gives up at a trailing slash, as O_CREAT does.
+	theFile
 )
 
 func (l lookup) follows(name string) bool {
-	return l == theTarget || l == theLink && strings.HasSuffix(name, "/")
+	if strings.HasSuffix(name, "/") {
+		return l == theTarget || l == theLink
+	}
+	return l == theTarget || l == theFile
 }
 
 func (s *Supervisor) locateArg(c *call, arg pathArg, last lookup) (*place, error) {

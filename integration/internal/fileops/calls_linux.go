@@ -17,8 +17,9 @@ func (w *world) descriptor() int { return oneOf(w, w.files[:]...) }
 
 func (w *world) dir() int { return oneOf(w, unix.AT_FDCWD, unix.AT_FDCWD, unix.AT_FDCWD, w.descriptor()) }
 
+// mode leaves folders readable, since jail refuses to move one that it can't look into.
 func (w *world) mode() uint32 {
-	return oneOf[uint32](w, 0o777, 0o777, 0o755, 0o755, 0o700, 0o666, 0o500, 0o2765, 0o1777, 0)
+	return oneOf[uint32](w, 0o777, 0o777, 0o755, 0o755, 0o700, 0o766, 0o500, 0o2765, 0o1777)
 }
 
 func (w *world) plainPath() string {
@@ -54,7 +55,23 @@ func describe(parts ...any) string { return strings.TrimSpace(fmt.Sprintln(parts
 
 func (w *world) step() (string, error) {
 	return oneOf(w, w.open, w.open, w.open, w.open, w.openFolder, w.mkdir, w.mkdir, w.mkdir, w.remove, w.remove, w.remove,
-		w.rename, w.rename, w.link, w.symlink, w.special, w.chmod, w.chown, w.times, w.truncate, w.attribute, w.process)()
+		w.rename, w.rename, w.link, w.symlink, w.special, w.chmod, w.chown, w.times, w.truncate, w.attribute, w.process, w.lockedOut)()
+}
+
+// lockedOut makes one call while a file or folder is closed to its owner.
+func (w *world) lockedOut() (string, error) {
+	name := w.name()
+	locked, err := unix.Open(name, unix.O_PATH, 0)
+	if err != nil {
+		return describe("lock", name), err
+	}
+	defer unix.Close(locked)
+	link := "/proc/self/fd/" + strconv.Itoa(locked)
+	if err := unix.Chmod(link, oneOf[uint32](w, 0, 0o600, 0o300)); err != nil {
+		return describe("lock", name), err
+	}
+	call, err := oneOf(w, w.open, w.mkdir, w.remove, w.truncate, w.times)()
+	return describe("with", name, "locked:", call, "unlock:", unix.Chmod(link, 0o755)), err
 }
 
 func (w *world) open() (string, error) {
