@@ -29,8 +29,8 @@ const (
 	SysctlRead   Operation = "sysctl-read"
 )
 
-// Each of these is in Chromium's or Apple's profiles, or in those of other
-// sandboxes that run on macOS.
+// Each of these is in Apple's profiles, or in those of other sandboxes that run
+// on macOS.
 var published = []Operation{
 	"default", "file-read*", ReadData, ReadMetadata, "file-write*", WriteData, Create, Unlink, WriteMode, Link, Clone, Ioctl,
 	Outbound, Inbound, Bind, Signal, MachLookup, SysctlRead, "sysctl-write", "system-socket", "system-fcntl",

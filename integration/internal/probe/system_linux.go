@@ -11,6 +11,7 @@ import (
 
 var systemActions = map[string]action{
 	"neighbour":      neighbour,
+	"without":        without,
 	"read-memory":    readMemory,
 	"read-segment":   readSegment,
 	"take-file":      takeFile,
