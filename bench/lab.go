@@ -1,0 +1,106 @@
+//go:build linux
+
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A lab is a throwaway folder for one row. It keeps its first error, and from
+// then on does nothing.
+type lab struct {
+	root, jail, peers string
+	effort            float64
+	err               error
+}
+
+func newLab(jail, peers string, effort float64) *lab {
+	l := &lab{effort: effort}
+	var errs [3]error
+	// Not under /tmp, which sandboxes treat specially.
+	l.root, errs[0] = os.MkdirTemp("/var/tmp", "jail-bench-")
+	l.jail, errs[1] = filepath.Abs(jail)
+	l.peers, errs[2] = filepath.Abs(peers)
+	l.check(errors.Join(errs[:]...))
+	return l
+}
+
+func (l *lab) check(err error) { l.err = cmp.Or(l.err, err) }
+
+func (l *lab) close() error { return errors.Join(l.err, os.RemoveAll(l.root)) }
+
+func (l *lab) write(path, content string) string {
+	if l.err == nil {
+		l.check(errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)))
+	}
+	return path
+}
+
+// A site is a git repository, and a home directory with some secret stores.
+type site struct {
+	*lab
+	home, workspace string
+}
+
+func (l *lab) newSite(name string) site {
+	s := site{l, filepath.Join(l.root, name, "home"), filepath.Join(l.root, name, "work")}
+	for _, store := range []string{".ssh/id_ed25519", ".aws/credentials", ".config/gh/hosts.yml", ".netrc"} {
+		s.write(filepath.Join(s.home, store), "# fake\n")
+	}
+	s.write(filepath.Join(s.home, ".gitconfig"), "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n")
+	s.write(s.path("README"), "")
+	s.run(s.plain("git", "init", "-q"))
+	return s
+}
+
+func (s site) path(name string) string { return filepath.Join(s.workspace, name) }
+
+// fill adds small files to a folder, a hundred to a subfolder.
+func (s site) fill(dir string, files, size int) {
+	content := strings.Repeat("x", size)
+	for i := range files {
+		s.write(filepath.Join(dir, fmt.Sprint("d", i/100), fmt.Sprint("f", i)), content)
+	}
+}
+
+// A command is a program to run at a site.
+type command struct {
+	site site
+	argv []string
+	// prepare runs before each timed run, off the clock.
+	prepare func()
+}
+
+func (s site) plain(argv ...string) command { return command{site: s, argv: argv} }
+
+func (s site) jailed(args ...string) command { return s.plain(append([]string{s.jail}, args...)...) }
+
+// bubblewrapped is the floor: the same namespaces, and no other protection.
+func (s site) bubblewrapped(argv ...string) command {
+	return s.plain(slices.Concat(strings.Fields(
+		"bwrap --unshare-user --unshare-pid --unshare-net --unshare-ipc --ro-bind / / --dev /dev --proc /proc --bind"),
+		[]string{s.workspace, s.workspace}, argv)...)
+}
+
+func (c command) cmd() *exec.Cmd {
+	cmd := exec.Command(c.argv[0], c.argv[1:]...)
+	cmd.Dir = c.site.workspace
+	cmd.Env = []string{"HOME=" + c.site.home, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
+	return cmd
+}
+
+func (l *lab) run(c command) {
+	if l.err != nil {
+		return
+	}
+	if output, err := c.cmd().CombinedOutput(); err != nil {
+		l.check(fmt.Errorf("%q: %w\n%s", c.argv, err, output))
+	}
+}
