@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/jail-sandbox/jail/internal/approval"
+	"github.com/jail-sandbox/jail/internal/daemon"
 	"github.com/jail-sandbox/jail/internal/display"
 	"github.com/jail-sandbox/jail/internal/foreground"
 	"github.com/jail-sandbox/jail/internal/front"
@@ -120,11 +121,9 @@ func (f *runFlags) sandboxConfig(policy *profiles.Policy) launcher.Config {
 }
 
 // person returns the way to ask one, and a test of whether one is there.
-func person(*profiles.Policy) (approver approval.Approver, reachable func() bool) {
-	return approval.Person(), func() bool {
-		_, ok := approval.Terminal()
-		return ok
-	}
+func person(policy *profiles.Policy) (approver approval.Approver, reachable func() bool) {
+	someone := daemon.Person(policy.DataDir())
+	return someone, someone.Reachable
 }
 
 // releasePipes lets their other ends notice when the command closes them.

@@ -1,13 +1,11 @@
 package main
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -92,7 +90,7 @@ is made up. A score given with --trust caps that agent for the whole session.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 && !cmd.Flags().Changed("session") {
-				flags.session = "s-" + strings.ToLower(rand.Text()[:12])
+				flags.session = session.NewID()
 			}
 			return flags.use(cmd, args, func(g *gate.Gate) error {
 				if err := g.Register(); err != nil {
@@ -161,13 +159,6 @@ func newSessionStatusCommand() *cobra.Command {
 	return flags.attach(cmd)
 }
 
-type listedSession struct {
-	ID        string            `json:"id"`
-	State     session.Condition `json:"state"`
-	Started   time.Time         `json:"started"`
-	Workspace string            `json:"workspace"`
-}
-
 func newSessionListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -196,24 +187,10 @@ func newSessionListCommand() *cobra.Command {
 	return cmd
 }
 
-func listSessions() ([]listedSession, error) {
+func listSessions() ([]session.Summary, error) {
 	policy, err := new(runFlags).policy()
 	if err != nil {
 		return nil, err
 	}
-	ids, err := session.List(policy.DataDir())
-	sessions := []listedSession{}
-	for _, id := range ids {
-		store, err := session.Named(policy.DataDir(), id)
-		if err == nil {
-			err = store.View(func(s *session.State) {
-				sessions = append(sessions, listedSession{id, s.Condition(), s.Started, s.Workspace})
-			})
-		}
-		if err != nil {
-			// One damaged session must not hide the others.
-			display.Printf(os.Stderr, "%v", err)
-		}
-	}
-	return sessions, err
+	return session.List(policy.DataDir(), time.Now(), func(err error) { display.Printf(os.Stderr, "%v", err) })
 }

@@ -88,14 +88,3 @@ type Part struct {
 	Text string `json:"text"`
 	Why  string `json:"why"`
 }
-
-// Person returns an approver that looks for the terminal each time there is a
-// question, and so costs nothing until then.
-func Person() Approver {
-	return Func(func(ctx context.Context, request Request) (Answer, error) {
-		if terminal, ok := Terminal(); ok {
-			return terminal.Approve(ctx, request)
-		}
-		return Deny, ErrNobody
-	})
-}

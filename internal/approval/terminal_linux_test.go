@@ -47,7 +47,10 @@ func askAsChild() {
 		_, _ = ready.Read(make([]byte, 1))
 	}
 	before, _ := unix.IoctlGetTermios(0, getTermios)
-	answer, err := Person().Approve(context.Background(), request)
+	answer, err := Deny, ErrNobody
+	if terminal, ok := Terminal(); ok {
+		answer, err = terminal.Approve(context.Background(), request)
+	}
 	after, _ := unix.IoctlGetTermios(0, getTermios)
 	fmt.Printf("answer=%v error=%v restored=%v;\n", answer, err, before != nil && *before == *after)
 	if sharer != nil {

@@ -19,11 +19,13 @@ import (
 // MaxUserMessageBytes is the longest message of the user's that is kept.
 const MaxUserMessageBytes = 16 << 10
 
+var errLongMessage = errors.New("a user's message can be at most 16 KiB; send the part that says what to do and what not to")
+
 // HearUser keeps a message that a person wrote to the agent, for the
 // classifier. Never give it anything that a tool or a model produced.
 func (g *Gate) HearUser(message string) error {
 	if len(message) > MaxUserMessageBytes {
-		return errors.New("a user's message can be at most 16 KiB; send the part that says what to do and what not to")
+		return errLongMessage
 	}
 	return g.update(func(c *change) { c.Hear(credential.Mask(message)) })
 }

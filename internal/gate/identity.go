@@ -12,7 +12,8 @@ import (
 	"github.com/jail-sandbox/jail/profiles"
 )
 
-const defaultAgent = "default"
+// DefaultAgent is the name of an agent that was given none.
+const DefaultAgent = "default"
 
 // A Ring is a level of privilege. Rings 1 and 2 may use every tool.
 type Ring int

@@ -23,7 +23,7 @@ type rulebook struct {
 }
 
 func newRulebook(policy *profiles.Policy, agent string, trust *float64) (*rulebook, error) {
-	r := &rulebook{policy: policy, agent: cmp.Or(agent, defaultAgent)}
+	r := &rulebook{policy: policy, agent: cmp.Or(agent, DefaultAgent)}
 	if err := session.CheckAgent(r.agent); err != nil {
 		return nil, err
 	}

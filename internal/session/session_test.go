@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -42,8 +41,8 @@ func TestStoresShareOneState(t *testing.T) {
 	if got, ok := Workspace(dataDir, "s"); !ok || len(got) != 50 {
 		t.Errorf("got %q, %v", got, ok)
 	}
-	if ids, err := List(dataDir); !slices.Equal(ids, []string{"s"}) || err != nil {
-		t.Errorf("got %q, %v", ids, err)
+	if all, err := List(dataDir, time.Now(), func(err error) { t.Error(err) }); len(all) != 1 || all[0].ID != "s" || err != nil {
+		t.Errorf("got %+v, %v", all, err)
 	}
 	other, _ := Named(dataDir, "other")
 	if err := other.View(func(*State) {}); !errors.Is(err, ErrUnknown) {

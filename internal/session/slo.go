@@ -76,8 +76,7 @@ func (s *SLO) Status(now time.Time, limits SLOLimits) SLOStatus {
 		Warning:  s.Warning.burn(now, limits.Warning.Window, limits.Target),
 		Critical: s.Critical.burn(now, limits.Critical.Window, limits.Target),
 	}
-	status.History = append([]Bucket{}, s.Warning...)
-	status.History = slices.DeleteFunc(status.History, func(b Bucket) bool { return expired(b.Start, now, limits.Warning.Window) })
+	status.History = s.Warning.within(now, limits.Warning.Window)
 	if s.Checks > 0 {
 		status.PassRate = 100 * float64(s.Checks-s.Failed) / float64(s.Checks)
 	}
@@ -104,8 +103,12 @@ type Bucket struct {
 
 type buckets []Bucket
 
+func (b buckets) within(now time.Time, window time.Duration) buckets {
+	return slices.DeleteFunc(append(buckets{}, b...), func(old Bucket) bool { return expired(old.Start, now, window) })
+}
+
 func (b buckets) add(now time.Time, failed int, window time.Duration) buckets {
-	b = slices.DeleteFunc(b, func(old Bucket) bool { return expired(old.Start, now, window) })
+	b = b.within(now, window)
 	if len(b) == 0 || now.Sub(b[len(b)-1].Start) >= window/bucketsPerWindow {
 		b = append(b, Bucket{Start: now})
 	}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,6 +29,9 @@ func CheckID(id string) error { return checkName("session ID", id) }
 
 // CheckAgent does the same for an agent's name.
 func CheckAgent(name string) error { return checkName("agent name", name) }
+
+// NewID makes up a session's ID.
+func NewID() string { return "s-" + strings.ToLower(rand.Text()[:12]) }
 
 func checkName(what, name string) error {
 	isBad := func(r rune) bool {
@@ -151,19 +155,4 @@ func Workspace(dataDir, id string) (workspace string, ok bool) {
 		ok = store.View(func(state *State) { workspace = state.Workspace }) == nil
 	}
 	return workspace, ok
-}
-
-// List gives the IDs of all sessions, in alphabetical order.
-func List(dataDir string) ([]string, error) {
-	entries, err := os.ReadDir(folder(dataDir))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var ids []string
-	for _, entry := range entries {
-		if id, ok := strings.CutSuffix(entry.Name(), stateSuffix); ok && CheckID(id) == nil {
-			ids = append(ids, id)
-		}
-	}
-	return ids, nil
 }
