@@ -1,0 +1,2 @@
+// Package serve tests the daemon and its console, through the real binary.
+package serve
