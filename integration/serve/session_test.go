@@ -44,7 +44,7 @@ func TestASessionThroughTheAPI(t *testing.T) {
 	c.get("/v1/log/verify").want(200, `"ok":true`)
 	log := into[struct{ Log string }](c.get("/v1/sessions/s")).Log
 	c.f.Write(log, strings.Replace(c.f.Read(log), `["true"]`, `["tree"]`, 1))
-	c.get("/v1/log/verify?session=s").want(200, `"ok":false`, `"line":2`)
+	c.get("/v1/log/verify?session=s").want(200, `"ok":false`, `"line":3`)
 	c.must(os.Remove(log))
 	c.get("/v1/log/verify?session=s").want(404, "no log")
 }
