@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jail-sandbox/jail/internal/greeting"
 	"github.com/jail-sandbox/jail/internal/relay"
 	"github.com/jail-sandbox/jail/internal/socks5"
 )
@@ -23,14 +24,14 @@ func (s *Server) ServeProxy(conn net.Conn) {
 	first := make([]byte, 512)
 	n, _ := c.Read(first)
 	c.unread(first[:n])
-	switch {
+	switch protocol := new(greeting.Classifier).Feed(first[:n]); {
 	case n == 0:
 		_ = c.Close()
 	case first[0] == socks5.Version:
 		s.serveSOCKS(c)
-	case first[0] < '\n':
-		// SOCKS4 or noise, which would wait in vain for the end of its line.
-		_ = errorResponse(nil, badRequest{errors.New("this proxy speaks HTTP and SOCKS5")}).Write(c)
+	case protocol == greeting.Other || protocol == greeting.TLS:
+		// TLS, SOCKS4 or noise, for which net/http would wait in vain.
+		_ = errorResponse(nil, badRequest{errors.New("this proxy speaks plain HTTP and SOCKS5")}).Write(c)
 		c.closeAfterRefusal()
 	default:
 		s.serveHTTP(c, &visit{client: c})

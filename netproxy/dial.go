@@ -58,7 +58,7 @@ func (s *Server) dial(ctx context.Context, r *route) (net.Conn, error) {
 			return s.dialFirst(ctx, r)
 		}
 		conn, err := s.proxyDialer().Tunnel(ctx, r.proxy, r.target.String())
-		return conn, netip.Addr{}, err
+		return conn, netip.Addr{}, asSetupError(err)
 	})
 }
 
@@ -66,7 +66,7 @@ func (s *Server) dial(ctx context.Context, r *route) (net.Conn, error) {
 func (s *Server) dialProxy(ctx context.Context, r *route) (net.Conn, error) {
 	return s.dialRecorded(ctx, r, func(ctx context.Context) (net.Conn, netip.Addr, error) {
 		conn, err := s.proxyDialer().Open(ctx, r.proxy)
-		return conn, netip.Addr{}, err
+		return conn, netip.Addr{}, asSetupError(err)
 	})
 }
 

@@ -154,12 +154,19 @@ type download struct {
 	io.Reader
 	io.Closer
 	exchange *exchange
+	// expected is false if the answer ends with its head, which HTTP/2 must
+	// then say in the same frame.
+	expected bool
 }
 
-func (d download) WriteTo(w io.Writer) (n int64, err error) {
+func (d *download) WriteTo(w io.Writer) (n int64, err error) {
 	if direct, ok := d.Reader.(io.WriterTo); ok {
 		n, err = direct.WriteTo(w)
 	} else {
+		if d.expected {
+			// The body may be long in coming.
+			d.exchange.Flush()
+		}
 		n, err = relay.Buffered(w, d.Reader)
 	}
 	d.exchange.cutShort = err != nil && !errors.Is(err, http.ErrBodyNotAllowed)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -75,7 +76,12 @@ func (s *Server) forward(x *exchange, request *http.Request) (*http.Response, er
 	if err != nil {
 		return nil, errors.New(r.secrets.MaskText(err.Error()))
 	}
-	if err := x.prepareAnswer(response); err != nil {
+	hidden := r.secrets
+	if x.forwarder.toProxy && (response.StatusCode >= http.StatusBadRequest || request.Method == http.MethodTrace) {
+		// The proxy may have answered for itself, and quote the request.
+		hidden = append(slices.Clip(hidden), secrets.Known(r.proxy.Credentials()...)...)
+	}
+	if err := x.prepareAnswer(response, hidden); err != nil {
 		_ = response.Body.Close()
 		return nil, s.failed(r.record(), setupError{err})
 	}
@@ -113,8 +119,7 @@ type maskedSwitch struct {
 
 func (m maskedSwitch) Read(p []byte) (int, error) { return m.masked.Read(p) }
 
-func (x *exchange) prepareAnswer(response *http.Response) error {
-	hidden := x.route.secrets
+func (x *exchange) prepareAnswer(response *http.Response, hidden secrets.Set) error {
 	hidden.MaskHeader(response.Header)
 	if x.forwarder.toProxy && response.StatusCode == http.StatusProxyAuthRequired {
 		return x.route.proxy.Refusal(response.StatusCode)
@@ -125,7 +130,7 @@ func (x *exchange) prepareAnswer(response *http.Response) error {
 		}
 		x.client.doneSending()
 		if len(hidden) > 0 {
-			response.Body = maskedSwitch{stream, hidden.MaskStream(stream)}
+			response.Body = &maskedSwitch{stream, hidden.MaskStream(stream)}
 		}
 		return nil
 	}
@@ -140,7 +145,8 @@ func (x *exchange) prepareAnswer(response *http.Response) error {
 			return err
 		}
 	}
-	response.Body = download{body, response.Body, x}
+	// goproxy compares bodies, which a struct that holds a slice would not survive.
+	response.Body = &download{body, response.Body, x, hasContent(response)}
 	return nil
 }
 

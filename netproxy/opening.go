@@ -106,6 +106,13 @@ type setupError struct{ error }
 func (e setupError) Is(target error) bool { return target == ErrSetup }
 func (e setupError) Unwrap() error        { return e.error }
 
+func asSetupError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return setupError{err}
+}
+
 // addSecrets swaps the placeholders in a request, and names the secrets used.
 func (s *Server) addSecrets(r *route, request *http.Request) (used []string, err error) {
 	for _, secret := range r.secrets {

@@ -151,7 +151,7 @@ const proxiedLookupTimeout = time.Second
 func (s *Server) findWay(ctx context.Context, r *route, plainHTTP bool) (err error) {
 	if !isLoopback(r.host) {
 		if r.proxy, err = s.upstreams().For(r.target.String(), plainHTTP); err != nil {
-			return err
+			return setupError{err}
 		}
 	}
 	addresses := s.fixedAddresses(r.host)

@@ -114,7 +114,7 @@ func New(config Config) *Server {
 	s.upstreams = sync.OnceValue(func() *upstream.Selector {
 		return upstream.NewSelector(config.Policy.Network().UpstreamProxy, config.Environ)
 	})
-	s.opening = sync.OnceValues(func() (*opening, error) { return newOpening(config.Policy, config.Environ) })
+	s.opening = sync.OnceValues(func() (*opening, error) { return newOpening(s.config.Policy, s.config.Environ) })
 	s.extraCAs = sync.OnceValues(s.readCAFiles)
 	s.roots = sync.OnceValues(s.loadRoots)
 	s.httpServer = sync.OnceValue(s.newHTTPServer)

@@ -11,6 +11,15 @@ import (
 // with as many asterisks as there were bytes, so that lengths and frames hold.
 type Set []*Secret
 
+// Known returns a set that masks values which are at hand.
+func Known(values ...string) Set {
+	var set Set
+	for _, value := range values {
+		set = append(set, &Secret{echoes: patterns(echoesOf(value))})
+	}
+	return set
+}
+
 // MaskText returns text with no secret in it.
 func (set Set) MaskText(text string) string {
 	masked := []byte(text)

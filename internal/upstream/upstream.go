@@ -109,6 +109,14 @@ func (p *Proxy) Authorize(header http.Header) {
 	}
 }
 
+// Credentials returns the texts that would give the proxy's password away.
+func (p *Proxy) Credentials() []string {
+	if password, _ := p.user.Password(); password != "" {
+		return []string{password, p.user.Username() + ":" + password}
+	}
+	return nil
+}
+
 // Refusal turns the proxy's status into an error. The text of its answer is
 // left out, since error pages quote the request's credentials.
 func (p *Proxy) Refusal(status int) error {
