@@ -16,6 +16,7 @@ func subcommands() []*cobra.Command {
 		newMCPCommand(),
 		newProfileCommand(),
 		newScanCommand(),
+		newSecretCommand(),
 		newServeCommand(),
 		newSessionCommand(),
 		newUndoCommand(),

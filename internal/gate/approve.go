@@ -3,11 +3,11 @@ package gate
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 
 	"github.com/jail-sandbox/jail/internal/approval"
 	"github.com/jail-sandbox/jail/internal/credential"
+	"github.com/jail-sandbox/jail/internal/settingsedit"
 	"github.com/jail-sandbox/jail/internal/verdict"
 )
 
@@ -141,7 +141,7 @@ func (d *decision) saveForGood(rules []string) {
 	if d.action.Tool == Connect {
 		key = "sandbox.network.allowedDomains"
 	}
-	if err := approval.Save(policy.UserSettingsFile(), filepath.Join(policy.DataDir(), "settings.lock"), key, rules); err != nil {
+	if err := settingsedit.User(policy).Add(key, rules); err != nil {
 		d.answer = approval.Session
 		d.warn("the approval holds for this session only, since it could not be saved: " + err.Error())
 	}

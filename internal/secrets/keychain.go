@@ -11,8 +11,16 @@ const keychainService = "jail"
 // keychainTimeout leaves a person time to unlock the keychain.
 const keychainTimeout = time.Minute
 
-// Store puts a value into the system's keychain, for keychain:NAME.
-func Store(ctx context.Context, name, value string, environ []string) error {
+// Store puts a value into the system's keychain, for keychain:NAME. It asks for
+// the value only once it knows that there is a keychain.
+func Store(ctx context.Context, name string, environ []string, ask func() (string, error)) error {
+	if err := withKeychain(ctx, environ, func(keychain) error { return nil }); err != nil {
+		return err
+	}
+	value, err := ask()
+	if err != nil {
+		return err
+	}
 	return withKeychain(ctx, environ, func(k keychain) error { return k.store(name, value) })
 }
 

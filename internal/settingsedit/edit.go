@@ -1,4 +1,6 @@
-package approval
+// Package settingsedit changes one list in a settings file. The rest of the file
+// stays byte for byte, and a symlink to it stays a symlink.
+package settingsedit
 
 import (
 	"bytes"
@@ -14,12 +16,43 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/jail-sandbox/jail/internal/statefile"
+	"github.com/jail-sandbox/jail/profiles"
 )
 
-// Save adds entries to the list at a dotted key of a settings file. The rest of
-// the file stays byte for byte, and a symlink to it stays a symlink. Processes
-// take turns through the lock file.
-func Save(path, lock, key string, entries []string) error {
+// A File is a settings file, which need not exist yet.
+type File struct {
+	Path string
+	// Lock is the file through which processes take turns.
+	Lock string
+}
+
+// User returns the user's own settings file.
+func User(policy *profiles.Policy) File {
+	return File{policy.UserSettingsFile(), filepath.Join(policy.DataDir(), "settings.lock")}
+}
+
+// Add adds strings to the list at a dotted key.
+func (f File) Add(key string, entries []string) error { return f.edit(key, adding(entries)) }
+
+// A listEdit changes a list, and ends new lines as the file does.
+type listEdit func(list *hujson.Array, newline string) error
+
+func adding(entries []string) listEdit {
+	return func(list *hujson.Array, newline string) error {
+		for _, entry := range entries {
+			if !slices.ContainsFunc(list.Elements, func(v hujson.Value) bool { return isString(v, entry) }) {
+				appendElement(list, literal(entry), newline)
+			}
+		}
+		return nil
+	}
+}
+
+func (f File) edit(key string, change listEdit) error {
+	path, lock := f.Path, f.Lock
+	if path == "" {
+		return errors.New("there is no home directory to hold settings; set HOME or XDG_CONFIG_HOME")
+	}
 	if err := statefile.MkdirAll(filepath.Dir(lock)); err != nil {
 		return err
 	}
@@ -40,7 +73,7 @@ func Save(path, lock, key string, entries []string) error {
 			return err
 		}
 	}
-	if text, err = withEntries(text, strings.Split(key, "."), entries); err != nil {
+	if text, err = edited(text, strings.Split(key, "."), change); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	if err := statefile.Write(path, text); err != nil {
@@ -64,7 +97,7 @@ func readThroughLinks(link string) (path string, mode fs.FileMode, text []byte, 
 	return path, mode, text, err
 }
 
-func withEntries(text []byte, key, entries []string) ([]byte, error) {
+func edited(text []byte, key []string, change listEdit) ([]byte, error) {
 	const byteOrderMark = "\ufeff"
 	text, marked := bytes.CutPrefix(text, []byte(byteOrderMark))
 	newline := "\n"
@@ -88,8 +121,8 @@ func withEntries(text []byte, key, entries []string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, entry := range entries {
-		addEntry(list, entry, newline)
+	if err := change(list, newline); err != nil {
+		return nil, err
 	}
 	if marked {
 		return append([]byte(byteOrderMark), root.Pack()...), nil
@@ -130,15 +163,12 @@ func listAt(value *hujson.Value, key []string, newline string) (*hujson.Array, e
 	return list, nil
 }
 
-func addEntry(list *hujson.Array, entry, newline string) {
-	if slices.ContainsFunc(list.Elements, func(v hujson.Value) bool { return isString(v, entry) }) {
-		return
-	}
+func appendElement(list *hujson.Array, element hujson.ValueTrimmed, newline string) {
 	var previous *hujson.Value
 	if n := len(list.Elements); n > 0 {
 		previous = &list.Elements[n-1]
 	}
-	list.Elements = append(list.Elements, hujson.Value{BeforeExtra: leadIn(previous, &list.AfterExtra, newline), Value: literal(entry)})
+	list.Elements = append(list.Elements, hujson.Value{BeforeExtra: leadIn(previous, &list.AfterExtra, newline), Value: element})
 }
 
 // leadIn gives the space to put before a new last item, indented like the one

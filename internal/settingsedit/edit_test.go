@@ -1,4 +1,4 @@
-package approval
+package settingsedit
 
 import (
 	"fmt"
@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-func TestWithEntriesKeepsTheRestOfTheFile(t *testing.T) {
+func TestAddingKeepsTheRestOfTheFile(t *testing.T) {
 	const fresh = "{\n  \"permissions\": {\"allow\": [\"R\"]}\n}\n"
 	for _, test := range []struct{ name, before, after string }{
 		{"empty", "", fresh},
@@ -28,25 +28,25 @@ func TestWithEntriesKeepsTheRestOfTheFile(t *testing.T) {
 			"\ufeff{\r\n    /* top */\r\n    \"x\": 1, // one\r\n    \"permissions\": {\"allow\": [\"R\"]}\r\n}\r\n",
 		},
 	} {
-		got, err := withEntries([]byte(test.before), []string{"permissions", "allow"}, []string{"R"})
+		got, err := edited([]byte(test.before), []string{"permissions", "allow"}, adding([]string{"R"}))
 		if err != nil || string(got) != test.after {
 			t.Errorf("%s: got %q, %v; want %q", test.name, got, err, test.after)
 		}
 	}
 }
 
-func TestSaveLeavesABadFileAlone(t *testing.T) {
+func TestAddLeavesABadFileAlone(t *testing.T) {
 	for _, text := range []string{`{"permissions":`, `[]`, `{"permissions":{"allow":"x"}}`} {
 		path := filepath.Join(t.TempDir(), "settings.json")
 		mustWrite(t, path, text, 0o600)
-		err := Save(path, path+".lock", "permissions.allow", []string{"R"})
+		err := (File{path, path + ".lock"}).Add("permissions.allow", []string{"R"})
 		if got, _ := os.ReadFile(path); err == nil || string(got) != text {
 			t.Errorf("%s: now %s, with error %v", text, got, err)
 		}
 	}
 }
 
-func TestSaveThroughASymlinkFromManyAtOnce(t *testing.T) {
+func TestAddThroughASymlinkFromManyAtOnce(t *testing.T) {
 	dir := t.TempDir()
 	target, link := filepath.Join(dir, "dotfile"), filepath.Join(dir, "settings.json")
 	mustWrite(t, target, "{} // mine\n", 0o640)
@@ -56,7 +56,7 @@ func TestSaveThroughASymlinkFromManyAtOnce(t *testing.T) {
 	var saving sync.WaitGroup
 	for i := range 20 {
 		saving.Go(func() {
-			if err := Save(link, link+".lock", "permissions.allow", []string{fmt.Sprintf(`Bash(echo "%d" > x)`, i)}); err != nil {
+			if err := (File{link, link + ".lock"}).Add("permissions.allow", []string{fmt.Sprintf(`Bash(echo "%d" > x)`, i)}); err != nil {
 				t.Error(err)
 			}
 		})
