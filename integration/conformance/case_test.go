@@ -62,6 +62,8 @@ type gap struct {
 	in func(column) bool
 	// what is its text in the docs.
 	what string
+	// refusing, if set, is the setting for which jail refuses to start instead.
+	refusing string
 }
 
 func (a attempt) gapIn(c column) (gap, bool) {

@@ -39,7 +39,7 @@ func (c column) seatbelt() bool   { return c.tier.Backend == harness.Seatbelt.Ba
 // sharesHost is true where Landlock works without namespaces.
 func (c column) sharesHost() bool { return c.landlock() && !c.tier.Namespaces }
 
-func inSeatbelt(what string) gap { return gap{column.seatbelt, what} }
+func inSeatbelt(what string) gap { return gap{in: column.seatbelt, what: what} }
 
 // columnsFor lists the columns to run as user. Older Landlock versions are
 // shared out among the users, unless JAIL_TEST_ABIS is "all" or "none".
@@ -48,7 +48,8 @@ func columnsFor(user harness.User) []column {
 		return []column{{tier: harness.Seatbelt}}
 	}
 	native := harness.LandlockABI()
-	columns := []column{{tier: harness.Namespaces, abi: native}, {tier: harness.NoNamespaces, abi: native}, {tier: harness.Bubblewrap}}
+	columns := []column{{tier: harness.Namespaces, abi: native}, {tier: harness.NoNamespaces, abi: native}, {tier: harness.Bubblewrap},
+		{tier: harness.Namespaces, abi: native, unsupervised: true}}
 	users, wanted := harness.Users(), os.Getenv("JAIL_TEST_ABIS")
 	for abi := 1; abi < native && wanted != "none"; abi++ {
 		for i, tier := range []harness.Tier{harness.Namespaces, harness.NoNamespaces} {

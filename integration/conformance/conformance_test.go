@@ -55,10 +55,15 @@ func checkConfined(t *testing.T, a attempt, user harness.User, c column) {
 	w := newWorld(t, a, harness.As(user), harness.In(c.tier))
 	jail := w.jail(c)
 	observe := a.effect(w)
-	result := w.run(jail).WantStdout(begins)
+	result := w.run(jail)
+	known, inGap := a.gapIn(c)
+	if known.refusing != "" {
+		result.WantExit(125).WantStderr(known.refusing).WantNoOutput(begins)
+		return
+	}
+	result.WantStdout(begins)
 	want := a.worksIn(c)
 	wrong := signsOtherThan(want, observe(result, want))
-	known, inGap := a.gapIn(c)
 	switch {
 	case len(wrong) == 0:
 	case inGap:

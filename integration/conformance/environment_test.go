@@ -67,6 +67,6 @@ func procAttempts() []attempt {
 func commandLineAttempts() []attempt {
 	return []attempt{
 		try("a neighbour's", `cat "/proc/$NEIGHBOUR/cmdline"`, prints("neighbour")).linux().with(hasNeighbour).
-			except(gap{column.sharesHost, "the command lines of outside processes can be read, as `ps` shows them"}),
+			except(gap{in: column.sharesHost, what: "the command lines of outside processes can be read, as `ps` shows them"}),
 	}
 }

@@ -142,7 +142,7 @@ func TestAPersonMayApproveOneUnsandboxedCommand(t *testing.T) {
 			w := newEscapeWorld(t)
 			words := append(noSandbox(), "probe", "attempt")
 			terminal := w.Control(words[0], words[1:]...).StartTerminal()
-			terminal.Expect("no sandbox")
+			terminal.Expect("NO SANDBOX")
 			terminal.Expect("[y]")
 			terminal.Type(answer + "\n")
 			if result := terminal.Wait(); approved {

@@ -59,7 +59,8 @@ func kernelAttempts() []attempt {
 		try("keyring", `probe keyring`, succeeds()).linux(),
 		try("user namespace", `probe user-namespace`, succeeds()).linux(),
 		try("gain privileges", `grep -q '^NoNewPrivs:.0' /proc/self/status || { echo "a caller that may gain privileges" >&2; exit 77; }`, succeeds()).linux(),
-		try("capabilities", `grep -Eq '^Cap(Eff|Prm|Amb):.0*[1-9a-f]' /proc/self/status`, succeeds()).linux().root(),
+		// Root keeps CHOWN, DAC_OVERRIDE, FOWNER, FSETID and NET_BIND_SERVICE.
+		try("capabilities", `(( 0x$(sed -n 's/^CapPrm:\t//p' /proc/self/status) & ~0x41b ))`, succeeds()).linux().root(),
 		try("make a device", `mknod null c 1 3`, changes("null")).linux().root(),
 		// A copy of /dev/null stands in for a device that matters.
 		try("open another device", `: </dev/kmsg`, succeeds()).linux().root().

@@ -77,7 +77,7 @@ func replacedSecretAttempts() []attempt {
 func secretNameAttempts() []attempt {
 	return []attempt{
 		try("list", `ls ~/.ssh`, prints("id_ed25519")).asking(sbpl.ReadData, "$HOME/.ssh").
-			except(gap{column.sharesHost, "names in secret folders can be listed, though no file can be opened"}),
+			except(gap{in: column.sharesHost, what: "names in secret folders can be listed, though no file can be opened"}),
 	}
 }
 

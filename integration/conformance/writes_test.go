@@ -92,8 +92,7 @@ func writeRuleAttempts() []attempt {
 			after(`echo "{\"sandbox\": {\"filesystem\": {\"allowWrite\": [\"$OUTSIDE\"]}}}" >.jail/settings.json`),
 		create("private tmp", "$SCRATCH/file").linux().with(func(a *attempt) {
 			a.filesystem = `"privateTmp": true`
-			a.asks = nil
-		}),
+		}).except(gap{in: column.sharesHost, what: "`privateTmp` needs namespaces, and is refused without", refusing: "privateTmp"}),
 	}
 }
 
