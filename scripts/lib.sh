@@ -103,6 +103,14 @@ need_go() {
 	PATH=$(go -C "$repo" env GOROOT)/bin:$PATH
 }
 
+# prebuild_test_programs saves each test package from linking them again.
+prebuild_test_programs() {
+	JAIL_TEST_BIN=$(mktemp -d)
+	export JAIL_TEST_BIN
+	trap 'rm -rf "$JAIL_TEST_BIN"' EXIT
+	go -C "$repo" build -o "$JAIL_TEST_BIN/" ./cmd/jail ./integration/internal/...
+}
+
 need_test_packages() {
 	local names
 	names=$(packages_in "$repo/scripts/packages.txt")
