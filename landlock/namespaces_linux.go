@@ -93,7 +93,7 @@ func (p *plan) attach(steps *spawn.Plan, mount mounts.Mount, tree *spawn.Slot) {
 	case mounts.Private:
 		s.Call("mount a private "+mount.Path, unix.SYS_MOUNT, spawn.String("tmpfs"), target, spawn.String("tmpfs"),
 			spawn.Int(unix.MS_NOSUID|unix.MS_NODEV))
-		p.grantMount(steps, mount.Path, readFiles|listNames|p.writeRights())
+		p.grantMount(steps, mount.Path, readFiles|listNames|makeSockets|p.writeRights())
 	case mounts.Hidden:
 		source := closedFile
 		if mount.IsDir {

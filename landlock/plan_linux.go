@@ -78,6 +78,9 @@ func (p *plan) readsNeedSupervisor() bool {
 	if len(p.files.UnreadableGlobs) > 0 || slices.ContainsFunc(p.files.Unreadable, p.inWritableTree) {
 		return true
 	}
+	if p.spec.Dir != "" && !p.spec.Policy.Read(p.spec.Dir).Allowed {
+		return true // No mount can cover the folder that the command is already in.
+	}
 	return slices.ContainsFunc(p.files.WritableGlobs, func(glob profiles.Glob) bool { return !p.isGrantedWhole(glob.Root) }) ||
 		slices.ContainsFunc(p.files.Writable, func(root profiles.WritableRoot) bool {
 			return root.Guarded && !p.isGrantedWhole(root.Path)

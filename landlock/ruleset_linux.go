@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	readFiles = llsyscall.AccessFSReadFile
-	listNames = llsyscall.AccessFSReadDir
-	useDevice = readFiles | llsyscall.AccessFSWriteFile | llsyscall.AccessFSIoctlDev
+	readFiles   = llsyscall.AccessFSReadFile
+	listNames   = llsyscall.AccessFSReadDir
+	makeSockets = llsyscall.AccessFSMakeSock
+	useDevice   = readFiles | llsyscall.AccessFSWriteFile | llsyscall.AccessFSIoctlDev
 	// changeTree leaves out making devices.
 	changeTree = llsyscall.AccessFSWriteFile | llsyscall.AccessFSTruncate | llsyscall.AccessFSRefer |
 		llsyscall.AccessFSRemoveDir | llsyscall.AccessFSRemoveFile | llsyscall.AccessFSMakeDir | llsyscall.AccessFSMakeReg |
@@ -71,7 +72,7 @@ func (p *plan) writeRights() uint64 {
 	case !p.supervised:
 		return changeTree
 	case p.LandlockABI >= supervisor.ABIUnixSockets:
-		return llsyscall.AccessFSMakeSock
+		return makeSockets
 	}
 	return 0
 }

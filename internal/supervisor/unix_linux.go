@@ -47,7 +47,19 @@ func (s *Supervisor) isForeignSocket(p *place) bool {
 	}
 	_, predicted := s.sockets.unixNames.paths[p.path]
 	_, held := s.sockets.unixNames.files[idOf(&p.stat)]
-	return !predicted && !held
+	return !predicted && !held && !s.inPrivateMount(p)
+}
+
+// inPrivateMount reports whether only the run can have made what is at a place.
+func (s *Supervisor) inPrivateMount(p *place) bool {
+	for _, dir := range s.PrivateDirs {
+		if within(p.path, dir) {
+			var top unix.Stat_t
+			here, _ := identifyFD(p.fd)
+			return unix.Fstatat(s.view.runRoot, "."+dir, &top, 0) == nil && top.Dev == here.device
+		}
+	}
+	return false
 }
 
 // unixSocket turns a datagram socket, which could send anywhere through
@@ -107,7 +119,7 @@ func (s *Supervisor) bindUnix(c *call, address sockaddr) reply {
 		return outcome(unix.EADDRINUSE)
 	}
 	change := protect.Change{Op: protect.Special, Path: p.path}
-	if !s.kernelGuardsSockets() {
+	if !s.kernelGuardsSockets() && !s.inPrivateMount(p) {
 		return outcome(s.apply(change, func() error { return s.bindPath(c, p) }))
 	}
 	if err := s.apply(change, p.free); err != nil {
