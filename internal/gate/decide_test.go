@@ -168,7 +168,7 @@ func TestARefusalIsSafeToShow(t *testing.T) {
 	for range 3 {
 		shown += w.want(g, script("deploy '\x1b[2J\u202e' "+token), deny).Message
 	}
-	w.want(w.open(Config{}), script("echo 'open"), deny, "1:6")
+	w.want(w.open(Config{}), script("echo 'open"), deny, "line 1, column 6")
 	state, _ := os.ReadFile(filepath.Join(w.policy().DataDir(), "sessions/s.json"))
 	if all := shown + string(state) + w.logText(g) + w.events[1].Subject; strings.Contains(all, token) || strings.ContainsAny(shown, "\x1b\u202e") {
 		t.Errorf("got %q", all)

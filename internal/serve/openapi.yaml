@@ -688,6 +688,7 @@ components:
           additionalProperties: false
           properties:
             target: {type: number}
+            min_samples: {type: integer, description: A window with fewer checks raises no alert.}
             checks: {type: integer}
             failed: {type: integer}
             pass_rate: {type: number}

@@ -33,6 +33,8 @@ const (
 // SLOStatus is an [SLO] at one moment.
 type SLOStatus struct {
 	Target float64 `json:"target"`
+	// MinSamples is how many checks a window needs before it can alert.
+	MinSamples int `json:"min_samples"`
 	// Checks, Failed and PassRate, a percentage, cover the whole session.
 	Checks   int     `json:"checks"`
 	Failed   int     `json:"failed"`
@@ -72,7 +74,7 @@ func (s *SLO) Observe(now time.Time, passed bool, limits SLOLimits) (changed boo
 // Status works out the burn rates and the alert.
 func (s *SLO) Status(now time.Time, limits SLOLimits) SLOStatus {
 	status := SLOStatus{
-		Target: limits.Target, Checks: s.Checks, Failed: s.Failed, PassRate: 100, Alert: Healthy,
+		Target: limits.Target, MinSamples: limits.MinSamples, Checks: s.Checks, Failed: s.Failed, PassRate: 100, Alert: Healthy,
 		Warning:  s.Warning.burn(now, limits.Warning.Window, limits.Target),
 		Critical: s.Critical.burn(now, limits.Critical.Window, limits.Target),
 	}

@@ -22,7 +22,9 @@ function drawSession(status) {
     fill(byId("stop-why"), spelledOut(stop.message), element("span.soft", ` · checkpoint at entry ${stop.log_seq}, `), clock(stop.at));
   }
   const burn = (window) => `${window.burn_rate.toFixed(1)}× over ${span(window.window_seconds)}`;
-  fill(byId("slo"), heading("SLO", badge(alertTones[slo.alert], slo.alert)), passRate(slo.checks, slo.failed, ` · target ${slo.target}%`),
+  const tooFew = slo.alert === "ok" && slo.warning.checks < slo.min_samples;
+  fill(byId("slo"), heading("SLO", tooFew ? badge("plain", `alerts from ${slo.min_samples} checks`) : badge(alertTones[slo.alert], slo.alert)),
+    passRate(slo.checks, slo.failed, ` · target ${slo.target}%`),
     checksChart(slo.history, slo.warning.window_seconds, `burn ${burn(slo.warning)}, ${burn(slo.critical)}`));
   fill(byId("agents"), heading("Agents"), element("p.figure", String(status.agents.length)), element("div.facts",
     status.agents.map((agent) => {
