@@ -1,0 +1,92 @@
+//go:build linux && stress
+
+package stress
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jail-sandbox/jail/integration/internal/harness"
+)
+
+// TestGoStandardLibrary runs Go's own tests outside and inside each back end.
+// A test that passes only outside must have its explanation.
+func TestGoStandardLibrary(t *testing.T) {
+	if os.Getuid() != 0 {
+		t.Skip("this machine lacks root, to make a network namespace")
+	}
+	for _, pkg := range []string{"os", "os/exec", "net", "syscall"} {
+		t.Run(strings.ReplaceAll(pkg, "/", "-"), func(t *testing.T) {
+			suite := filepath.Join(filepath.Dir(harness.Binary(t)), filepath.Base(pkg)+".test")
+			goTool(t, "test", "-c", "-o", suite, pkg)
+			sources := filepath.Join(goTool(t, "env", "GOROOT"), "src", pkg)
+			outside, _ := runSuite(t, harness.Tier{}, suite, sources)
+			maps.DeleteFunc(outside, func(_, outcome string) bool { return outcome != "PASS" })
+			if len(outside) == 0 {
+				t.Fatal("no test passed outside")
+			}
+			for _, tier := range harness.Tiers() {
+				t.Run(tier.Name, func(t *testing.T) {
+					inside, output := runSuite(t, tier, suite, sources)
+					compareOutcomes(t, pkg, outside, inside, output)
+				})
+			}
+		})
+	}
+}
+
+func compareOutcomes(t *testing.T, pkg string, outside, inside map[string]string, output string) {
+	t.Helper()
+	alike := 0
+	for _, name := range slices.Sorted(maps.Keys(outside)) {
+		switch why := explain(pkg + "." + name); {
+		case inside[name] == "PASS":
+			alike++
+		case why != "" && inside[name] != "":
+			t.Logf("%s %s: %s", inside[name], name, why)
+		default:
+			_, log, _ := strings.Cut(output, "=== RUN   "+name+"\n")
+			t.Errorf("%s passes outside, and inside ends as %q:\n%.600s", name, inside[name], log)
+		}
+	}
+	t.Logf("%d of the %d tests that pass outside pass inside", alike, len(outside))
+}
+
+// runSuite returns each top-level test's outcome. They run as nobody, in a
+// network namespace that has only loopback.
+func runSuite(t *testing.T, tier harness.Tier, suite, sources string) (outcomes map[string]string, output string) {
+	t.Helper()
+	f := harness.New(t, harness.In(tier), harness.As(harness.Unprivileged()))
+	f.Setenv("TMPDIR", f.TempDir("/tmp"))
+	words := []string{suite, "-test.short", "-test.v", "-test.timeout=170s"}
+	if tier.Name != "" {
+		words = f.Confine(slices.Concat([]string{"--workspace", f.Workspace, "-q", "--"}, words)...).Args
+	}
+	isolate := fmt.Sprintf(`ip link set lo up && exec setpriv --reuid=%d --regid=%d --clear-groups "$@"`, f.User.UID, f.User.GID)
+	cmd := f.Control("unshare", slices.Concat([]string{"--net", "sh", "-c", isolate, "isolated"}, words)...).In(sources)
+	cmd.SysProcAttr.Credential = nil
+	result := cmd.Run()
+	outcomes = map[string]string{}
+	for _, match := range regexp.MustCompile(`(?m)^--- (PASS|FAIL|SKIP): (\S+)`).FindAllStringSubmatch(result.Stdout, -1) {
+		outcomes[match[2]] = match[1]
+	}
+	if !regexp.MustCompile(`(?m)^(PASS|FAIL)$`).MatchString(result.Stdout) {
+		t.Fatalf("the suite did not finish:\n%s\n%.6000s", result.Stdout[max(0, len(result.Stdout)-1000):], result.Stderr)
+	}
+	return outcomes, result.Stdout
+}
+
+func explain(test string) string {
+	for _, known := range differences() {
+		if slices.Contains(strings.Fields(known.tests), test) {
+			return known.why
+		}
+	}
+	return ""
+}
