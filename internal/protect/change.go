@@ -2,6 +2,7 @@ package protect
 
 import (
 	"io/fs"
+	"syscall"
 
 	"github.com/jail-sandbox/jail/internal/sandbox"
 )
@@ -52,10 +53,10 @@ type Change struct {
 type Ruling struct {
 	// Denial refuses the change.
 	Denial *sandbox.Denial
-	// CrossDevice, with a Denial, says that a copy would be allowed where the
-	// link or rename is not. The command should get EXDEV, on which tools fall back to
-	// copying, and the user need not be told.
-	CrossDevice bool
+	// Routine, with a Denial, is an error that tools expect and work round, so
+	// the command gets it and the user need not be told: EXDEV where a copy would
+	// be allowed, and ENOTEMPTY for a folder that could not have gone anyway.
+	Routine syscall.Errno
 	// Stage, for Create and Modify, means that the verdict depends on the
 	// content. The command gets a scratch file, and what that holds when it is
 	// closed reaches the path only if [Judge.Land] agrees.

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"syscall"
 
 	"github.com/jail-sandbox/jail/internal/display"
 	"github.com/jail-sandbox/jail/internal/fileid"
@@ -54,7 +55,7 @@ func (j *Judge) link(c Change) Ruling {
 		return Ruling{Denial: refusal(c.From, read)}
 	}
 	if decision := j.policy.Write(c.From); !decision.Allowed && decision.Ground == profiles.Unlisted {
-		return Ruling{Denial: refusal(c.From, decision), CrossDevice: true}
+		return Ruling{Denial: refusal(c.From, decision), Routine: syscall.EXDEV}
 	}
 	if denial := j.checkFree(c.From); denial != nil {
 		return Ruling{Denial: denial}

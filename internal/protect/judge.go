@@ -9,6 +9,7 @@ package protect
 import (
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/jail-sandbox/jail/internal/sandbox"
 	"github.com/jail-sandbox/jail/profiles"
@@ -54,7 +55,9 @@ func (j *Judge) Judge(c Change) Ruling {
 		j.surveyAround(c.From)
 		ruling = j.link(c)
 	case Remove:
-		ruling.Denial = j.remove(c)
+		if ruling.Denial = j.remove(c); ruling.Denial != nil && c.IsDir && j.hasEntries(c.Path) {
+			return Ruling{Denial: ruling.Denial, Routine: syscall.ENOTEMPTY}
+		}
 	case Modify, Metadata:
 		if ruling = j.admit(write{Change: c}); ruling.Denial == nil && c.Links > 1 && !c.IsDir {
 			ruling.Denial = j.checkOtherNames(c)
@@ -64,7 +67,7 @@ func (j *Judge) Judge(c Change) Ruling {
 	}
 	if ruling.Denial != nil {
 		j.explainCheckout(c, ruling.Denial)
-		return Ruling{Denial: ruling.Denial, CrossDevice: ruling.CrossDevice}
+		return Ruling{Denial: ruling.Denial, Routine: ruling.Routine}
 	}
 	return ruling
 }
@@ -171,6 +174,12 @@ func (j *Judge) remove(c Change) *sandbox.Denial {
 		return j.unlessModuleData(c.Path, decision, view{})
 	}
 	return j.removeGit(c.Path, place)
+}
+
+// hasEntries gives nothing away about a folder that the command may not read.
+func (j *Judge) hasEntries(dir string) bool {
+	entries, _ := list(dir, 1)
+	return len(entries) > 0 && j.policy.Read(dir).Allowed
 }
 
 // isFinal says that a refusal has no exception.

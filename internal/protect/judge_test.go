@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/jail-sandbox/jail/profiles"
@@ -72,10 +73,10 @@ func TestAProjectLeavesProtectionOnlyAsACopy(t *testing.T) {
 		copyable bool
 	}{
 		{"a", "../tmp/a", true}, {"a", "vendor/a", true}, {"b", "../tmp/b", true},
-		{"a", "../home/a", false}, {"a/.vscode", "../tmp/v", false}, {".vscode", "../tmp/v", false}, {".git", "../tmp/g", false},
+		{"a", "../home/a", false}, {"a/.vscode", "a/v", false}, {".vscode", "../tmp/.vscode", false}, {".git", "../tmp/.git", false},
 	} {
 		ruling := w.judge.Judge(Change{Op: Rename, From: w.name(c.from), Path: w.name(c.to), IsDir: true})
-		if ruling.Denial == nil || ruling.CrossDevice != c.copyable {
+		if ruling.Denial == nil || (ruling.Routine == syscall.EXDEV) != c.copyable {
 			t.Errorf("%s to %s: %+v", c.from, c.to, ruling)
 		}
 	}

@@ -18,8 +18,8 @@ func (s *Supervisor) rule(change protect.Change) (protect.Ruling, error) {
 	switch {
 	case ruling.Denial == nil:
 		return ruling, nil
-	case ruling.CrossDevice:
-		return ruling, unix.EXDEV
+	case ruling.Routine != 0:
+		return ruling, ruling.Routine
 	}
 	s.spec.Observer.Denied(*ruling.Denial)
 	return ruling, unix.EACCES
