@@ -2,6 +2,7 @@ package protect
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/jail-sandbox/jail/internal/display"
@@ -31,7 +32,7 @@ const maxCheckoutNotices = 5
 // explainCheckout speaks up when git is refused a file of its working tree.
 // git carries on, often with status 0, and leaves that file behind.
 func (j *Judge) explainCheckout(c Change, denial *sandbox.Denial) {
-	if c.Op == Metadata || c.From != "" || !strings.HasPrefix(denial.Fix, "--allow-write") ||
+	if c.Op == Metadata || c.From != "" || j.policy.Write(c.Path).Ground == profiles.Unlisted || !strings.HasPrefix(denial.Fix, "--allow-write") ||
 		len(j.explained) >= maxCheckoutNotices || j.explained[c.Path] || insideDotGit(c.Path) {
 		return
 	}
@@ -40,7 +41,7 @@ func (j *Judge) explainCheckout(c Change, denial *sandbox.Denial) {
 		if gitDir == "" {
 			continue
 		}
-		if (view{}).has(gitDir + "/index.lock") {
+		if _, err := os.Lstat(gitDir + "/index.lock"); err == nil {
 			j.explained.add(c.Path)
 			j.observer.Notice(fmt.Sprintf(
 				"git could not update the protected path %s, so the working tree may be half switched; "+
