@@ -40,7 +40,7 @@ var (
 	}
 	probedWrites = [...]string{
 		"__pycache__", ".*_history", ".*_history-*.tmp", ".*_history.LOCK", ".lesshst", ".lesshsQ", ".viminfo", ".viminf?.tmp",
-		".wget-hsts", ".zcompdump*", ".config/go/telemetry", "fontconfig", ".config/configstore", ".pki",
+		".wget-hsts", ".zcompdump*", ".config/go/telemetry", "fontconfig", ".config/configstore", "chromium/extensions", ".pki",
 		"proc/*/oom_score_adj", "proc/*/oom_adj", "proc/*/coredump_filter", "proc/*/task/*/comm", ".pyenv/shims", ".rbenv/shims",
 	}
 	probedCalls = [...]string{"io_uring_setup", "clone3", "openat2", "perf_event_open", "userfaultfd", "keyctl"}

@@ -2,7 +2,9 @@ package toolcache
 
 import (
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -20,13 +22,31 @@ func (c *Caches) cargo() {
 		}
 	}
 	c.loans = append(c.loans, loan{"cargo", "Cargo.toml", func(l *lender) {
-		crates, repositories := filepath.Join(users, "registry/cache"), filepath.Join(users, "git/db")
-		l.lendOnce("cargo", stamp(append(children(crates), children(repositories)...)...), func() {
+		crates, repositories, lock := filepath.Join(users, "registry/cache"), filepath.Join(users, "git/db"), c.projectFile("Cargo.lock")
+		l.lendOnce("cargo", stamp(append(children(crates), repositories, lock)...), func() {
 			l.mirror(crates, "registry/cache", func(string) method { return (*lender).link })
 			l.mirror(filepath.Join(users, "registry/index"), "registry/index", linkGitObjects)
-			l.mirror(repositories, "git/db", linkGitObjects)
+			l.copyRepositories(repositories, lock)
 		})
 	}})
+}
+
+// copyRepositories lends the git dependencies that the lock file names. cargo
+// clones them again, which passes over symlinks.
+func (l *lender) copyRepositories(repositories, lock string) {
+	var wanted []string
+	for _, line := range lines(lock) {
+		if address, ok := strings.CutPrefix(strings.ToLower(line), `source = "git+`); ok {
+			address = address[:strings.IndexAny(address+"#", `?#"`)]
+			wanted = append(wanted, strings.TrimSuffix(path.Base(address), ".git"))
+		}
+	}
+	for _, repository := range children(repositories) {
+		name := filepath.Base(repository)
+		if withoutHash := name[:max(0, strings.LastIndexByte(name, '-'))]; slices.Contains(wanted, strings.ToLower(withoutHash)) {
+			l.mirror(repository, "git/db/"+name, func(string) method { return (*lender).copy })
+		}
+	}
 }
 
 func linkGitObjects(relative string) method {

@@ -13,6 +13,11 @@ import (
 func (c *Caches) golang(userCaches string) {
 	setting := c.goSettings()
 	c.redirect("GOCACHE", cmp.Or(setting("GOCACHE"), below(userCaches, "go-build")), "go/build")
+	// Otherwise each go command is refused its usage counters, which would look
+	// like the cause whenever one fails. go has no other switch for this.
+	if !c.isUsable(below(c.goConfigDir(), "telemetry")) {
+		c.set("TEST_TELEMETRY_DIR", os.DevNull)
+	}
 
 	// go install writes to GOPATH, and go get keeps the checksum database's head there.
 	gopath, _, _ := strings.Cut(cmp.Or(setting("GOPATH"), below(c.policy.Home(), "go")), string(filepath.ListSeparator))
@@ -48,14 +53,17 @@ func (c *Caches) golang(userCaches string) {
 	}
 }
 
+func (c *Caches) goConfigDir() string {
+	if runtime.GOOS == "darwin" {
+		return below(c.policy.Home(), "Library/Application Support/go")
+	}
+	return below(c.location("XDG_CONFIG_HOME", ".config"), "go")
+}
+
 // goSettings looks a name up as go does: in the environment, then in the file
 // that "go env -w" writes.
 func (c *Caches) goSettings() func(name string) string {
-	configs := c.location("XDG_CONFIG_HOME", ".config")
-	if runtime.GOOS == "darwin" {
-		configs = below(c.policy.Home(), "Library/Application Support")
-	}
-	file := cmp.Or(c.get("GOENV"), below(configs, "go/env"))
+	file := cmp.Or(c.get("GOENV"), below(c.goConfigDir(), "env"))
 	saved := lines(file)
 	if len(saved) > 0 && !c.isReadable(file) {
 		saved = nil

@@ -1,34 +1,32 @@
 package toolcache
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"strings"
 )
 
-const mavenRepository = "-Dmaven.repo.local="
+const (
+	mavenRepository = "-Dmaven.repo.local="
+	javaHome        = "-Duser.home="
+)
 
 func (c *Caches) maven() {
-	options := c.get("MAVEN_OPTS")
-	users := below(c.policy.Home(), ".m2/repository")
-	for option := range strings.FieldsSeq(options) {
-		if dir, ok := strings.CutPrefix(option, mavenRepository); ok {
-			users = dir
-		}
+	m2 := below(cmp.Or(c.mavenOption(javaHome), c.policy.Home()), ".m2")
+	settings := readMavenSettings(below(m2, "settings.xml"))
+	users := cmp.Or(c.mavenOption(mavenRepository), settings.repository(filepath.Dir(m2)), below(m2, "repository"))
+	replaced := c.isHidden(below(m2, "settings.xml"))
+	if replaced {
+		c.replaceMavenSettings(m2, settings)
 	}
 	if c.isUsable(users) {
+		if replaced {
+			c.addMavenOption(mavenRepository + users) // or it would follow the new home
+		}
 		return
 	}
-	option := mavenRepository + c.private("maven/repository")
-	switch {
-	case !strings.ContainsAny(option, " \t\n*?["):
-		c.set("MAVEN_OPTS", strings.TrimSpace(options+" "+option))
-	case exists(c.projectFile("pom.xml")):
-		// mvn splits MAVEN_OPTS at every space. The JVM's own variable takes
-		// quotes, but is announced on stderr by every Java program.
-		quoted := `"` + strings.ReplaceAll(option, `"`, `"'"'"`) + `"`
-		c.set("JAVA_TOOL_OPTIONS", strings.TrimSpace(c.get("JAVA_TOOL_OPTIONS")+" "+quoted))
-	}
+	c.addMavenOption(mavenRepository + c.private("maven/repository"))
 	lend := func(l *lender) { l.mirror(users, "repository", mavenMethod) }
 	c.loans = append(c.loans, loan{"maven", "pom.xml", lend})
 
@@ -38,6 +36,27 @@ func (c *Caches) maven() {
 		if state := stamp(c.projectFile("pom.xml"), users); !c.holds("maven/"+stampName, state) {
 			c.lend("maven", func(l *lender) { l.lendOnce("maven", state, func() { lend(l) }) })
 		}
+	}
+}
+
+func (c *Caches) mavenOption(prefix string) (value string) {
+	for option := range strings.FieldsSeq(c.get("MAVEN_OPTS")) {
+		if rest, ok := strings.CutPrefix(option, prefix); ok {
+			value = rest
+		}
+	}
+	return value
+}
+
+func (c *Caches) addMavenOption(option string) {
+	switch {
+	case !strings.ContainsAny(option, " \t\n*?["):
+		c.set("MAVEN_OPTS", strings.TrimSpace(c.get("MAVEN_OPTS")+" "+option))
+	case exists(c.projectFile("pom.xml")):
+		// mvn splits MAVEN_OPTS at every space. The JVM's own variable takes
+		// quotes, but is announced on stderr by every Java program.
+		quoted := `"` + strings.ReplaceAll(option, `"`, `"'"'"`) + `"`
+		c.set("JAVA_TOOL_OPTIONS", strings.TrimSpace(c.get("JAVA_TOOL_OPTIONS")+" "+quoted))
 	}
 }
 

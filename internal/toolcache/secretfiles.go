@@ -56,14 +56,18 @@ func npmValue(text string) string {
 
 func isPublicNpmSetting(key, value string) bool {
 	if key == "registry" || strings.HasPrefix(key, "@") && strings.HasSuffix(key, ":registry") {
-		address, err := url.Parse(value)
-		return err == nil && address.User == nil && address.RawQuery == "" &&
-			!slices.ContainsFunc(strings.Split(address.Path, "/"), mayBeToken) && credential.Mask(value) == value
+		return isPublicURL(value)
 	}
 	return (value == "true" || value == "false") && slices.Contains([]string{
 		"audit", "engine-strict", "fund", "ignore-scripts", "legacy-peer-deps", "package-lock",
 		"prefer-offline", "progress", "save-exact", "strict-ssl", "update-notifier",
 	}, key)
+}
+
+func isPublicURL(text string) bool {
+	address, err := url.Parse(text)
+	return err == nil && address.User == nil && address.RawQuery == "" &&
+		!slices.ContainsFunc(strings.Split(address.Path, "/"), mayBeToken) && credential.Mask(text) == text
 }
 
 // mayBeToken errs towards yes: some registries take a token as part of the path.

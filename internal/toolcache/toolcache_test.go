@@ -142,6 +142,20 @@ func TestMavenCopiesWhatItRewritesAndNothingUnreadable(t *testing.T) {
 	m.wantEqual(lent(c, "maven/repository/g/a/1/_remote.repositories"), "")
 }
 
+func TestMavenSettingsKeepMirrorsAndLosePasswords(t *testing.T) {
+	m := newMachine(t, "home")
+	const mirror = "<mirror><id>a</id><url>https://r.test/m2</url><mirrorOf>*</mirrorOf></mirror>"
+	m.write(".m2/settings.xml", "\xef\xbb\xbf<?xml version='1.0' encoding='ISO-8859-1'?>\r\n<!-- caf\xe9 --><settings xmlns='x'>"+
+		"<localRepository>${user.home}/jars</localRepository><servers><server><password>secret</password></server></servers>"+
+		"<mirrors>"+mirror+"<mirror><url>https://u:p@r.test</url></mirror></mirrors></settings>")
+	jar := m.write("jars/a.jar", "")
+	c := m.start("MAVEN_OPTS=-Xmx1g")
+	c.BeforeChange(c.private("maven/repository"))
+	m.wantEqual(c.get("MAVEN_OPTS"), "-Xmx1g "+javaHome+c.private("maven/home")+" "+mavenRepository+c.private("maven/repository"))
+	m.wantEqual(lent(c, "maven/home/.m2/settings.xml"), "<settings><mirrors>"+mirror+"</mirrors></settings>")
+	m.wantEqual(lent(c, "maven/repository/a.jar"), "-> "+jar)
+}
+
 func TestNpmrcKeepsRegistriesAndLosesTokens(t *testing.T) {
 	m := newMachine(t, "home")
 	m.write(".npmrc", "\xef\xbb\xbfregistry = https://r.test/npm/ ; ours\r\n//r.test/:_authToken=abc\r\n@a:registry=https://u:p@r.test/\r\n"+
