@@ -1,10 +1,7 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"net"
 	"strings"
 	"time"
 	"unicode"
@@ -31,32 +28,17 @@ func (v *logView) format(entry audit.Entry) string {
 
 // subjectOf is what an entry is about, and why it was refused if it was.
 func subjectOf(entry audit.Entry) string {
-	var detail struct {
-		Tool, Command, Path, URL, Target, Host, Rule string
-		Argv                                         []string
-		Port                                         json.Number
+	gist := entry.Gist()
+	if gist.Subject == "" {
+		return strings.TrimPrefix(string(entry.Detail), "{}")
 	}
-	// A member of another type is left out, and the rest still fill in.
-	_ = json.Unmarshal(entry.Detail, &detail)
-	if detail.Port != "" {
-		detail.Host = net.JoinHostPort(detail.Host, detail.Port.String())
+	if gist.Kind != entry.Action {
+		gist.Subject = gist.Kind + " " + gist.Subject
 	}
-	for _, subject := range []string{detail.Command, display.ShellQuote(detail.Argv...), detail.Path, detail.URL, detail.Target, detail.Host} {
-		if subject == "" {
-			continue
-		}
-		if detail.Tool != "" && detail.Tool != entry.Action {
-			subject = detail.Tool + " " + subject
-		}
-		if detail.Rule != "" && entry.Decision != "allow" {
-			subject += " [" + detail.Rule + "]"
-		}
-		return subject
+	if gist.Rule != "" && entry.Decision != "allow" {
+		gist.Subject += " [" + gist.Rule + "]"
 	}
-	if bytes.Equal(entry.Detail, []byte("{}")) {
-		return ""
-	}
-	return string(entry.Detail)
+	return gist.Subject
 }
 
 func shorten(text string, longest int) string {

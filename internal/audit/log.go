@@ -27,8 +27,9 @@ type Log struct {
 	project Project
 	session string
 
-	mu   sync.Mutex
-	file *os.File // nil once closed
+	mu     sync.Mutex
+	file   *os.File // nil if it must be opened again
+	closed bool
 	// last is the tail as this process left it. It holds while the size does.
 	last tail
 	line []byte
@@ -88,6 +89,11 @@ func (l *Log) Tip() (seq int64, hash string, err error) {
 func (l *Log) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.closed = true
+	return l.closeFile()
+}
+
+func (l *Log) closeFile() error {
 	if l.file == nil {
 		return nil
 	}
@@ -115,27 +121,26 @@ func (l *Log) write(body []byte) (err error) {
 // lockFile locks the log and returns its size. If the file was pruned or
 // replaced since it was opened, it moves to the one now at its path.
 func (l *Log) lockFile() (int64, error) {
-	if l.file == nil {
-		return 0, os.ErrClosed
-	}
-	for {
+	for !l.closed {
+		if l.file == nil {
+			file, err := statefile.Open(l.Path())
+			if err != nil {
+				return 0, err
+			}
+			l.file, l.last = file, tail{}
+		}
 		if err := statefile.LockFile(l.file); err != nil {
-			return 0, err
+			return 0, errors.Join(err, l.closeFile())
 		}
 		info, err := l.file.Stat()
 		if err == nil && !statefile.Unlinked(info) {
 			return info.Size(), nil
 		}
-		if err := errors.Join(err, statefile.UnlockFile(l.file)); err != nil {
+		if err := errors.Join(err, statefile.UnlockFile(l.file), l.closeFile()); err != nil {
 			return 0, err
 		}
-		current, err := statefile.Open(l.Path())
-		if err != nil {
-			return 0, err
-		}
-		_ = l.file.Close() // it has no name left, so nothing can be lost
-		l.file, l.last = current, tail{}
 	}
+	return 0, os.ErrClosed
 }
 
 func (l *Log) writeLocked(size int64, body []byte) error {

@@ -32,7 +32,8 @@ func (l *Locked) Unlock() error {
 	return errors.Join(UnlockFile(l.File), l.Close())
 }
 
-// LockFile waits for the exclusive lock of an open file.
+// LockFile waits for the exclusive lock of an open file. After an error, close
+// the file: a wait that was given up would disturb a later lock on it.
 func LockFile(file *os.File) error { return waitForLock(file, lockPatience) }
 
 func openLocked(path string, patience time.Duration) (*Locked, error) {
@@ -47,20 +48,14 @@ func openLocked(path string, patience time.Duration) (*Locked, error) {
 }
 
 func waitForLock(file *os.File, patience time.Duration) error {
-	const shortestPause, longestPause = 20 * time.Microsecond, 10 * time.Millisecond
-	start := time.Now()
-	for pause := shortestPause; ; pause = min(2*pause, longestPause) {
-		err := tryLock(file)
-		if err == nil {
-			return nil
-		}
-		if errors.Is(err, ErrBusy) && patience > 0 {
-			if time.Since(start) < patience {
-				time.Sleep(pause)
-				continue
-			}
+	err := tryLock(file)
+	if errors.Is(err, ErrBusy) && patience > 0 {
+		if err = queueForLock(file, patience); errors.Is(err, ErrBusy) {
 			err = fmt.Errorf("%w for over %v; resume or end that process", err, patience)
 		}
+	}
+	if err != nil {
 		return &fs.PathError{Op: "lock", Path: file.Name(), Err: err}
 	}
+	return nil
 }

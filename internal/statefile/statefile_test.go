@@ -68,7 +68,8 @@ func TestALockHasOneHolderAndABoundedWait(t *testing.T) {
 		t.Errorf("waiting: got %v", err)
 	}
 	must(t, held.Unlock())
-	held, err = TryLock(path)
+	// The wait that was given up does not keep the lock.
+	held, err = Lock(path)
 	must(t, err)
 	must(t, held.Unlock())
 }

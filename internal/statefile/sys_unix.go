@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -31,6 +32,35 @@ func tryLock(file *os.File) error {
 		return ErrBusy
 	}
 	return err
+}
+
+// queueForLock sleeps in the kernel, since hundreds of pollers would starve the
+// holder. That sleep can't be cancelled, so it has a descriptor of its own.
+func queueForLock(file *os.File, patience time.Duration) error {
+	fd, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	result, gaveUp := make(chan error), make(chan struct{})
+	go func() {
+		defer unix.Close(fd)
+		err := unix.Flock(fd, unix.LOCK_EX)
+		for errors.Is(err, unix.EINTR) {
+			err = unix.Flock(fd, unix.LOCK_EX)
+		}
+		select {
+		case result <- err:
+		case <-gaveUp:
+			_ = unix.Flock(fd, unix.LOCK_UN) // closing would, but for a child forked meanwhile
+		}
+	}()
+	select {
+	case err := <-result:
+		return err
+	case <-time.After(patience):
+		close(gaveUp)
+		return ErrBusy
+	}
 }
 
 // UnlockFile releases the lock that [LockFile] took.

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"time"
 
 	"golang.org/x/sys/windows"
 )
@@ -23,6 +24,14 @@ func tryLock(file *os.File) error {
 		return ErrBusy
 	}
 	return err
+}
+
+func queueForLock(file *os.File, patience time.Duration) error {
+	for start := time.Now(); ; time.Sleep(5 * time.Millisecond) {
+		if err := tryLock(file); !errors.Is(err, ErrBusy) || time.Since(start) > patience {
+			return err
+		}
+	}
 }
 
 // UnlockFile releases the lock that [LockFile] took.
