@@ -4,14 +4,16 @@ import (
 	"context"
 
 	"github.com/jail-sandbox/jail/internal/approval"
+	"github.com/jail-sandbox/jail/internal/gate"
 )
 
 // A Question asks whether an action may go ahead. Its text comes from the agent
 // and is not escaped.
 type Question struct {
-	// Tool is "shell_run", "connect", or "unsandboxed" for a command that would
-	// run with no sandbox.
-	Tool string
+	// Kind is [KindCommand], or [KindConnect] for a running command's connection.
+	Kind Kind
+	// Unsandboxed says that the command would run with no sandbox at all.
+	Unsandboxed bool
 	// Subject is the command, or the host and port.
 	Subject string
 	// Dir is the folder in which a command would start.
@@ -38,7 +40,13 @@ const (
 
 func approverOf(approve func(context.Context, Question) (Answer, error)) approval.Approver {
 	return approval.Func(func(ctx context.Context, request approval.Request) (approval.Answer, error) {
-		question := Question{Tool: request.Tool, Subject: request.Subject, Dir: request.Dir, Widest: Answer(request.Widest)}
+		question := Question{
+			Kind: KindCommand, Unsandboxed: gate.Tool(request.Tool) == gate.Unsandboxed,
+			Subject: request.Subject, Dir: request.Dir, Widest: Answer(request.Widest),
+		}
+		if gate.Tool(request.Tool) == gate.Connect {
+			question.Kind = KindConnect
+		}
 		for _, part := range request.Parts {
 			question.Concerns = append(question.Concerns, Concern{Part: part.Text, Why: part.Why})
 		}

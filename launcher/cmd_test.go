@@ -185,7 +185,8 @@ func TestApprovals(t *testing.T) {
 		for _, argv := range [][]string{{"echo", "reached"}, {"curl", "-fs", "http://api.test:" + port}} {
 			var questions atomic.Int32
 			sandbox, _ := newSandbox(t, launcher.Config{Approve: func(_ context.Context, q launcher.Question) (launcher.Answer, error) {
-				if questions.Add(1); q.Subject != "echo reached" && q.Subject != "api.test:"+port || len(q.Concerns) != 1 {
+				subjects := map[launcher.Kind]string{launcher.KindCommand: "echo reached", launcher.KindConnect: "api.test:" + port}
+				if questions.Add(1); q.Subject != subjects[q.Kind] || q.Unsandboxed || len(q.Concerns) != 1 {
 					t.Errorf("got the question %+v", q)
 				}
 				return c.answer, c.err

@@ -152,7 +152,7 @@ func (j *journal) close(report *Report, logResult bool) error {
 		found.Denials = append(found.Denials, found.Probes...)
 	}
 	for _, d := range found.Denials {
-		report.Denials = append(report.Denials, Denial{Kind: string(d.Kind), Target: d.Target, Rule: d.Rule, Fix: d.Fix})
+		report.Denials = append(report.Denials, Denial{Kind: Kind(d.Kind), Target: d.Target, Rule: d.Rule, Fix: d.Fix})
 	}
 	report.Notices = slices.Concat(found.Notices, j.lastWords)
 	report.Explanation = explain.Lines(found.Denials, found.Dropped)

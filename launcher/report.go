@@ -1,6 +1,10 @@
 package launcher
 
-import "syscall"
+import (
+	"syscall"
+
+	"github.com/jail-sandbox/jail/profiles"
+)
 
 // A Report says how a run went. Its JSON form is that of the --report flag.
 type Report struct {
@@ -8,8 +12,8 @@ type Report struct {
 	// it is 124 after a timeout, 125 if jail could not go on, 126 if the command
 	// was refused or can't be executed, and 127 if it does not exist.
 	ExitCode int `json:"exit_code"`
-	// Verdict is the gate's: "allow", "deny", or "ask" if nobody answered.
-	Verdict string `json:"verdict"`
+	// Verdict is the gate's. It stays "ask" if nobody answered.
+	Verdict profiles.Verdict `json:"verdict"`
 	// Backend is "landlock", "bwrap" or "seatbelt"; "nested" inside another
 	// jail; "none" with no sandbox; and empty if the command never started.
 	Backend    string `json:"backend"`
@@ -39,10 +43,21 @@ type Report struct {
 
 // A Denial is one refused action.
 type Denial struct {
-	// Kind is "command", "read", "write", "connect" or "syscall".
-	Kind   string `json:"kind"`
+	Kind   Kind   `json:"kind"`
 	Target string `json:"target"`
 	Rule   string `json:"rule"`
 	// Fix is the flag that would allow it, or advice where there is none.
 	Fix string `json:"fix"`
 }
+
+// A Kind is a sort of action.
+type Kind string
+
+// The kinds. A Unix socket is a KindConnect with a path as its target.
+const (
+	KindCommand Kind = "command"
+	KindRead    Kind = "read"
+	KindWrite   Kind = "write"
+	KindConnect Kind = "connect"
+	KindSyscall Kind = "syscall"
+)

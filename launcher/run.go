@@ -21,12 +21,8 @@ import (
 	"github.com/jail-sandbox/jail/internal/limits"
 	"github.com/jail-sandbox/jail/internal/sandbox"
 	"github.com/jail-sandbox/jail/internal/snapshot"
-	"github.com/jail-sandbox/jail/internal/verdict"
 	"github.com/jail-sandbox/jail/profiles"
 )
-
-// timeoutGrace lets a command that timed out remove its lock files.
-const timeoutGrace = time.Second
 
 // A run is one command's way from the gate to its report.
 type run struct {
@@ -60,7 +56,7 @@ func newRun(c *Cmd) *run {
 	r := &run{
 		Cmd: c, policy: c.sandbox.config.Policy, began: time.Now(), standIn: foreground.From(c.ctx),
 		started: make(chan struct{}), ended: make(chan struct{}), done: make(chan struct{}),
-		report: Report{Verdict: string(verdict.Deny), Denials: []Denial{}},
+		report: Report{Verdict: profiles.Deny, Denials: []Denial{}},
 	}
 	r.journal.gate, r.journal.warn, r.journal.fail = c.sandbox.gate, c.sandbox.config.Warn, r.abort
 	return r
@@ -131,13 +127,13 @@ func (r *run) locate() (err error) {
 // decide asks the gate, and turns its refusal into the run's.
 func (r *run) decide(action gate.Action) (gate.Outcome, error) {
 	outcome := r.sandbox.gate.Decide(r.ctx, action)
-	r.report.Verdict = string(outcome.Verdict)
+	r.report.Verdict = profiles.Verdict(outcome.Verdict)
 	if err := cmp.Or(context.Cause(r.ctx), outcome.Err); err != nil || outcome.Allowed() {
 		return outcome, err
 	}
 	for _, reason := range outcome.Reasons {
 		denial := Denial{
-			Kind: string(sandbox.KindCommand), Target: credential.Mask(cmp.Or(reason.Command, r.commandLine())),
+			Kind: KindCommand, Target: credential.Mask(cmp.Or(reason.Command, r.commandLine())),
 			Rule: reason.Rule, Fix: credential.Mask(reason.Message),
 		}
 		if reason.Suggest != "" {
@@ -167,62 +163,6 @@ func (r *run) failedToStart(err error) {
 	r.report.ExitCode = exitCodeOf(err)
 	close(r.ended)
 	r.conclude(err)
-}
-
-// abort ends the command, now or as soon as it has started, and makes reason
-// the run's error.
-func (r *run) abort(reason error) {
-	r.cutShort.CompareAndSwap(nil, &reason)
-	go func() {
-		if <-r.started; r.process != nil {
-			r.kill()
-		}
-	}()
-}
-
-func (r *run) kill() {
-	select {
-	case <-r.ended:
-	default:
-		r.process.Kill()
-	}
-}
-
-// timeout is the shorter of the command's and the policy's, or 0 for none.
-func (r *run) timeout() time.Duration {
-	limit := time.Duration(r.policy.Limits().Timeout)
-	if r.Timeout > 0 && (limit == 0 || r.Timeout < limit) {
-		return r.Timeout
-	}
-	return limit
-}
-
-func (r *run) timeOut() {
-	fix := "give it a longer timeout"
-	if r.timeout() == time.Duration(r.policy.Limits().Timeout) {
-		fix = "raise the limit with --timeout"
-	}
-	var reason error = &reasonError{ErrTimeout, fmt.Sprintf("the command timed out and was ended after %v; %s", r.timeout(), fix)}
-	r.cutShort.CompareAndSwap(nil, &reason)
-	// If these fail the command is gone, or the kill follows.
-	_ = r.Signal(syscall.SIGTERM)
-	_ = r.Signal(signalContinue)
-	select {
-	case <-r.ended:
-	case <-time.After(timeoutGrace):
-		r.kill()
-	}
-}
-
-// await waits for the command, and ends it when the context or the time does.
-func (r *run) await() (sandbox.Exit, error) {
-	defer close(r.ended)
-	defer context.AfterFunc(r.ctx, func() { r.abort(context.Cause(r.ctx)) })()
-	if limit := r.timeout(); limit > 0 {
-		defer time.AfterFunc(limit, r.timeOut).Stop()
-	}
-	r.enforcer.Watch(r.process)
-	return r.process.Wait()
 }
 
 func (r *run) finish() {

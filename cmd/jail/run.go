@@ -39,7 +39,7 @@ func (r *runRequest) failEarly(cause error) error {
 }
 
 func failureReport(err error) *launcher.Report {
-	return &launcher.Report{ExitCode: statusFailure, Verdict: "deny", Denials: []launcher.Denial{}, Error: err.Error()}
+	return &launcher.Report{ExitCode: statusFailure, Verdict: profiles.Deny, Denials: []launcher.Denial{}, Error: err.Error()}
 }
 
 func endLike(report *launcher.Report) error {

@@ -43,7 +43,7 @@ func TestEachFixAllowsWhatWasBlocked(t *testing.T) {
 				t.Fatalf("want one denial and one line, got %+v from %v", report.Denials, blocked)
 			}
 			denial := report.Denials[0]
-			if denial.Kind != c.kind || denial.Target != c.target || denial.Rule == "" || report.ExitCode != blocked.Exit ||
+			if string(denial.Kind) != c.kind || denial.Target != c.target || denial.Rule == "" || report.ExitCode != blocked.Exit ||
 				report.Verdict != "allow" || report.Backend != f.Tier.Backend {
 				t.Errorf("%s: got %+v", c.script, report)
 			}

@@ -18,13 +18,15 @@ func TestTimeoutEndsTheWholeTree(t *testing.T) {
 		if report := readReport(t, f, "r.json"); report.ExitCode != 124 {
 			t.Errorf("got %+v", report)
 		}
+		cleanup := `bash -c 'trap "echo cleaned up; exit" TERM; sleep 600 & wait'`
+		f.Script("trap : TERM; "+cleanup+"; true", "--timeout", "2s").Run().WantExit(124).WantStdout("cleaned up")
 		f.Script("exit 3", "--timeout", "1h").Run().WantExit(3).WantQuiet()
 	})
 }
 
 // Root may have cgroups where another user gets the watchdog.
 func TestMemoryLimitCountsTheWholeTree(t *testing.T) {
-	// Each of the four takes 30 MB, says so, and keeps it until its input ends.
+	// Each of the four takes 30 MB, says so, and keeps it.
 	const script = `hog() { perl -e '$|=1; vec($x, 30e6, 8) = 1; print "full\n"; sleep 600'; }
 		for n in 1 2 3 4; do hog & done`
 	t.Parallel()

@@ -124,7 +124,7 @@ func TestAnInteractiveShellInside(t *testing.T) {
 		shell.Expect(prompt)
 		shell.Type("echo status $?\n")
 		shell.Expect("status 5")
-		for _, complaint := range []string{"no job control", "process group"} {
+		for _, complaint := range []string{"no job control", "cannot set terminal"} {
 			if strings.Contains(shell.Screen(), complaint) {
 				t.Errorf("the shell complained:\n%s", shell.Screen())
 			}

@@ -85,8 +85,8 @@ func TestANestedRunKeepsItsGateAndLimits(t *testing.T) {
 		nested("", "--allow-local-port", port, "--", f.Tool("curl"), "-fsS", url).WantFailure()
 		nested("--allow-local-port "+port, "--allow-local-port", port, "--", "curl", "-fsS", url).WantExit(0).WantStdout("hello")
 
-		nested("", "--deny-write", "file", "--", "rm", "file").WantExit(125).WantStderr("inside another jail", "--deny-write file")
-		nested("", "--deny-read", "file", "--", "cat", "file").WantExit(125).WantExactStdout("")
+		nested("", "--deny-write", "file", "--", "true").WantExit(125).WantStderr("inside another jail", "--deny-write file")
+		nested("", "--deny-read", "file", "--", "true").WantExit(125).WantStderr("--deny-read file")
 		nested("", "--mode", "plan", "--", "ls").WantExit(125).WantStderr("inside another jail")
 		nested("--deny-write file", "--deny-write", "file", "--", "true").WantExit(0)
 		nested("", "--deny", "Bash(rm *)", "--", "rm", "file").WantExit(126)

@@ -64,7 +64,7 @@ func TestBadUsageNeverStartsTheCommand(t *testing.T) {
 	f.Jail("make", "test").Run().WantExit(125).WantStderr("jail -- make test")
 	f.Jail("-q", "make", "test").Run().WantExit(125).WantStderr("-- make test")
 	f.Jail("docter").Run().WantExit(125).WantStderr("jail doctor")
-	f.Jail("-c", "touch ran\necho 'open").Run().WantExit(126).WantStderr("2:6")
+	f.Jail("-c", "touch ran\necho 'open").Run().WantExit(126).WantStderr("line 2, column 6")
 	if f.Exists("ran") {
 		t.Error("the start of a script that does not parse ran")
 	}

@@ -23,25 +23,31 @@ func Learn(policy *profiles.Policy, denials []sandbox.Denial) (settings profiles
 		"--allow-domain": &network.AllowedDomains, "--allow-unix-socket": &network.AllowUnixSockets,
 		"--allow": &settings.Permissions.Allow,
 	}
+	warn := func(format string, args ...any) {
+		if warning := fmt.Sprintf(format, args...); !slices.Contains(warnings, warning) && len(warnings) < maxLines {
+			warnings = append(warnings, warning)
+		}
+	}
 	for _, denial := range denials {
 		if IsProbe(denial) {
 			continue
 		}
 		flag, value := splitFix(denial.Fix)
 		port, portErr := strconv.ParseUint(value, 10, 16)
-		warning := ""
 		switch danger := dangerOf(policy, denial); {
 		case danger != "" && flag != "":
-			warning = fmt.Sprintf("warning: left out %s, because %s; add it only if you trust the command", denial.Fix, danger)
+			warn("warning: left out %s, because %s; add it only if you trust the command", denial.Fix, danger)
+		case flag == "--allow-write":
+			path, note := writeGrant(policy, denial, value, denials)
+			if files.AllowWrite = append(files.AllowWrite, path); note != "" {
+				warn("%s", note)
+			}
 		case lists[flag] != nil:
 			*lists[flag] = append(*lists[flag], value)
 		case flag == "--allow-local-port" && portErr == nil:
 			network.AllowLocalPorts = append(network.AllowLocalPorts, uint16(port))
 		default:
-			warning = fmt.Sprintf("warning: nothing is proposed for the %s %s (%s)", verb(denial.Kind), shorten(denial.Target, maxTarget), denial.Rule)
-		}
-		if warning != "" && !slices.Contains(warnings, warning) && len(warnings) < maxLines {
-			warnings = append(warnings, warning)
+			warn("warning: nothing is proposed for the %s %s (%s)", verb(denial.Kind), shorten(denial.Target, maxTarget), denial.Rule)
 		}
 	}
 	for _, list := range lists {

@@ -93,6 +93,8 @@ func Diagnose(name, path string, errno syscall.Errno) error {
 	switch {
 	case errno == syscall.ENOEXEC:
 		reason = "not a program for this machine"
+	case errno == syscall.E2BIG:
+		reason += "; the kernel takes 128 KiB at most for a script or any one argument, so put the text in a file"
 	case errno == syscall.EACCES:
 		reason += "; if it runs without jail, 'jail why read' says whether the sandbox can read it and its interpreter"
 	case errno != syscall.ENOENT:

@@ -25,7 +25,7 @@ async function main() {
   const errors = [];
   const keep = (error) => errors.push(error.message);
   await client.callTool({ name: "no_such_tool", arguments: {} }).catch(keep);
-  await client.callTool({ name: "shell_run", arguments: { command: longCommand } }, { timeout: 200 }).catch(keep);
+  await client.callTool({ name: "shell_run", arguments: { command: longCommand } }, { timeout: 500 }).catch(keep);
   await client.close();
   console.log(JSON.stringify({ tools, results, errors }));
 }
