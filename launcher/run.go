@@ -18,6 +18,7 @@ import (
 	"github.com/jail-sandbox/jail/internal/display"
 	"github.com/jail-sandbox/jail/internal/foreground"
 	"github.com/jail-sandbox/jail/internal/gate"
+	"github.com/jail-sandbox/jail/internal/inherit"
 	"github.com/jail-sandbox/jail/internal/limits"
 	"github.com/jail-sandbox/jail/internal/sandbox"
 	"github.com/jail-sandbox/jail/internal/snapshot"
@@ -71,6 +72,10 @@ func (r *run) start() error {
 		return r.err
 	}
 	r.streams.begin()
+	if r.standIn != nil && r.streams.files[1] == os.Stdout {
+		// Stdout is the command's alone, so its reader should notice when that closes it.
+		inherit.Release(os.Stdout)
+	}
 	go r.finish()
 	return nil
 }

@@ -156,9 +156,21 @@ func (r *run) exec(backend sandbox.Backend, spec *sandbox.Spec) (sandbox.Process
 		process, err = backend.Start(&viaShell)
 	}
 	if failure, ok := errors.AsType[*sandbox.ExecError](err); ok {
-		return nil, program.Diagnose(spec.Args[0], failure.Path, failure.Errno)
+		return nil, r.diagnose(spec.Args[0], failure)
 	}
 	return process, err
+}
+
+func (r *run) diagnose(name string, failure *sandbox.ExecError) error {
+	files := program.Needs(failure.Path)
+	for _, file := range files {
+		file = r.policy.Resolve(file)
+		if decision := r.policy.Read(file); !decision.Allowed {
+			r.journal.Denied(sandbox.Denial{Kind: sandbox.KindRead, Target: file, Rule: decision.Rule, Fix: decision.Fix})
+			return &program.Error{Name: name, Reason: "cannot start, since the sandbox may not read " + display.ShellQuote(file)}
+		}
+	}
+	return program.Diagnose(name, files, failure.Errno)
 }
 
 func (r *run) openNetwork() (err error) {

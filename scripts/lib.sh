@@ -117,3 +117,15 @@ need_test_packages() {
 	# shellcheck disable=SC2086 # one argument a name
 	need_packages $names
 }
+
+# The official client, with which the tests drive `jail mcp`.
+need_mcp_client() {
+	local version=2.6.0 prefix
+	command -v npm >/dev/null || return 0
+	need_tools_dir
+	prefix=$tools/mcp-client-$version
+	export JAIL_TEST_MCP_CLIENT=$prefix/node_modules
+	[ ! -e "$JAIL_TEST_MCP_CLIENT/.package-lock.json" ] || return 0
+	say "installing the MCP client for TypeScript $version"
+	npm install --silent --ignore-scripts --no-audit --no-fund --prefix "$prefix" "@modelcontextprotocol/client@$version"
+}

@@ -43,6 +43,7 @@ func TestLikeTheCommandItself(t *testing.T) {
 		"order of both streams": `RUN sh -c 'echo 1; echo 2 >&2; echo 3' 2>&1`,
 		"reader leaves":         `RUN yes | head -n 1; echo "${PIPESTATUS[0]}"`,
 		"writer is released":    `mkfifo p; { yes; echo done > p; } | RUN sh -c 'exec <&-; cat p'; rm p`,
+		"reader is released":    `mkfifo p; RUN sh -c 'exec >&-; read x < p' | { cat; echo done > p; }; rm p`,
 		"standard devices":      `echo in | RUN sh -c 'cat /dev/stdin > /dev/stdout; echo gone > /dev/null' | cat`,
 		"stdout by name":        `RUN sh -c 'echo text > /dev/stdout' > out; cat out`,
 		"further descriptors":   `RUN sh -c 'cat <&5 >&7' 5<<< five 7> seven; cat seven`,
@@ -98,6 +99,15 @@ func TestProgramsThatCannotStart(t *testing.T) {
 			f.Confine("--", c.name).Run().WantExit(c.exit).WantExactStdout("").WantStderr("jail: ", c.says).WantNoOutput("\x1b")
 		}
 	})
+}
+
+func TestAnUnreadableInterpreterIsNamed(t *testing.T) {
+	f := newFixture(t)
+	shell := f.Mkdir(f.InOutside("closed")) + "/sh"
+	f.Control("cp", f.Tool("sh"), shell).Run().WantExit(0)
+	f.WriteExecutable("script", "#! "+shell+" -e\necho ran\n")
+	f.Confine("--", "./script").Run().WantExactStdout("ran\n")
+	f.Confine("--deny-read", f.InOutside("closed"), "--", "./script").Run().WantExit(126).WantStderr("blocked read of "+shell, "--deny-read")
 }
 
 func TestDescriptorsThatWouldBypassThePolicy(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/jail-sandbox/jail/internal/gate"
+	"github.com/jail-sandbox/jail/internal/relay"
 	"github.com/jail-sandbox/jail/netproxy"
 	"github.com/jail-sandbox/jail/profiles"
 )
@@ -144,7 +145,10 @@ func transportThrough(proxy *netproxy.Server) (*http.Transport, error) {
 	return &http.Transport{
 		Proxy: http.ProxyURL(&url.URL{Scheme: "http", Host: "proxy.invalid"}),
 		DialContext: func(context.Context, string, string) (net.Conn, error) {
-			ours, theirs := net.Pipe()
+			// One pipe holds nothing, and both sides of a TLS handshake write at once.
+			ours, left := net.Pipe()
+			right, theirs := net.Pipe()
+			go relay.Join(left, right)
 			go proxy.ServeProxy(theirs)
 			return ours, nil
 		},

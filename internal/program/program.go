@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -81,43 +80,28 @@ func refusal(name string, err error) error {
 // IsPlainScript reports whether a file that the kernel would not execute is
 // text, which a shell should run.
 func IsPlainScript(path string) bool {
-	line, err := firstLine(path)
-	return err == nil && bytes.IndexByte(line, 0) < 0 && !bytes.HasPrefix(line, []byte("\x7fELF"))
+	head := readHead(path)
+	line, _, _ := bytes.Cut(head, []byte("\n"))
+	return head != nil && bytes.IndexByte(line, 0) < 0 && !bytes.HasPrefix(line, []byte(elfMagic))
 }
 
-// Diagnose explains the error that executing an existing file gave.
-func Diagnose(name, path string, errno syscall.Errno) error {
-	reason := errno.Error()
-	line, _ := firstLine(path)
-	interpreter, isScript := strings.CutPrefix(string(line), "#!")
+// Diagnose explains the error that executing an existing file gave. Files is
+// what [Needs] lists.
+func Diagnose(name string, files []string, errno syscall.Errno) error {
+	reason, last := errno.Error(), files[len(files)-1]
+	_, statErr := os.Stat(last)
 	switch {
 	case errno == syscall.ENOEXEC:
 		reason = "not a program for this machine"
 	case errno == syscall.E2BIG:
 		reason += "; the kernel takes 128 KiB at most for a script or any one argument, so put the text in a file"
-	case errno == syscall.EACCES:
-		reason += "; if it runs without jail, 'jail why read' says whether the sandbox can read it and its interpreter"
 	case errno != syscall.ENOENT:
-	case !isScript:
-		reason = "its loader is missing, or it lies where the sandbox can't see it"
-	case strings.HasSuffix(interpreter, "\r"):
+	case statErr == nil:
+		reason = "it or its loader lies where the sandbox can't see it"
+	case strings.HasSuffix(last, "\r"):
 		reason = "its #! line ends in a carriage return; save it with Unix line endings"
 	default:
-		interpreter, _, _ = strings.Cut(strings.TrimSpace(interpreter), " ")
-		reason = fmt.Sprintf("its interpreter %s does not exist", display.ShellQuote(interpreter))
+		reason = fmt.Sprintf("its interpreter %s does not exist", display.ShellQuote(last))
 	}
 	return &Error{Name: name, Reason: reason}
-}
-
-func firstLine(path string) ([]byte, error) {
-	// Without O_NONBLOCK, a FIFO put in the file's place would hang us.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	const kernelLimit = 256
-	head, err := io.ReadAll(io.LimitReader(file, kernelLimit))
-	line, _, _ := bytes.Cut(head, []byte("\n"))
-	return line, err
 }
