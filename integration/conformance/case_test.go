@@ -109,6 +109,13 @@ func (a attempt) except(gaps ...gap) attempt {
 	return a.with(func(a *attempt) { a.gaps = slices.Concat(a.gaps, gaps) })
 }
 
+func allExcept(attempts []attempt, g gap) []attempt {
+	for i := range attempts {
+		attempts[i] = attempts[i].except(g)
+	}
+	return attempts
+}
+
 func (a attempt) asking(operation sbpl.Operation, paths ...string) attempt {
 	for _, path := range paths {
 		a.asks = append(slices.Clip(a.asks), sbpl.Request{Operation: operation, Path: path, VnodeType: "REGULAR-FILE"})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 
 	"github.com/jail-sandbox/jail/integration/internal/harness"
 )
@@ -41,22 +42,56 @@ func (c column) sharesHost() bool { return c.landlock() && !c.tier.Namespaces }
 
 func inSeatbelt(what string) gap { return gap{in: column.seatbelt, what: what} }
 
-// columnsFor lists the columns to run as user. Older Landlock versions are
-// shared out among the users, unless JAIL_TEST_ABIS is "all" or "none".
+func withoutSupervisor(what string) gap {
+	return gap{in: func(c column) bool { return c.unsupervised }, what: what}
+}
+
+func withoutSupervisorBelow(abi int, what string) gap {
+	return gap{in: func(c column) bool { return c.unsupervised && c.abi < abi }, what: what}
+}
+
+// columnsFor lists the columns to run as user: each back end as the kernel has
+// it, and then the variants that JAIL_TEST_COLUMNS asks for.
 func columnsFor(user harness.User) []column {
 	if runtime.GOOS == "darwin" {
 		return []column{{tier: harness.Seatbelt}}
 	}
 	native := harness.LandlockABI()
-	columns := []column{{tier: harness.Namespaces, abi: native}, {tier: harness.NoNamespaces, abi: native}, {tier: harness.Bubblewrap},
-		{tier: harness.Namespaces, abi: native, unsupervised: true}}
-	users, wanted := harness.Users(), os.Getenv("JAIL_TEST_ABIS")
-	for abi := 1; abi < native && wanted != "none"; abi++ {
-		for i, tier := range []harness.Tier{harness.Namespaces, harness.NoNamespaces} {
-			if wanted == "all" || users[(abi+i)%len(users)] == user {
-				columns = append(columns, column{tier: tier.AtABI(abi), abi: abi})
-			}
+	columns := []column{{tier: harness.Namespaces, abi: native}, {tier: harness.NoNamespaces, abi: native}, {tier: harness.Bubblewrap}}
+	switch os.Getenv("JAIL_TEST_COLUMNS") {
+	case "native":
+		return columns
+	case "all":
+		return append(columns, everyVariant(native)...)
+	}
+	users := harness.Users()
+	for i, c := range usualVariants(native) {
+		if users[i%len(users)] == user {
+			columns = append(columns, c)
 		}
 	}
 	return columns
+}
+
+func atABI(tier harness.Tier, abi int) column { return column{tier: tier.AtABI(abi), abi: abi} }
+
+// usualVariants are the oldest Landlock, that of Ubuntu 24.04 and that of
+// Debian 13, and a run with no supervisor. The users take turns.
+func usualVariants(native int) []column {
+	variants := []column{
+		atABI(harness.NoNamespaces, 1), atABI(harness.Namespaces, 1), atABI(harness.Namespaces, 4), atABI(harness.NoNamespaces, 4),
+		atABI(harness.NoNamespaces, 6),
+	}
+	variants = slices.DeleteFunc(variants, func(c column) bool { return c.abi >= native })
+	return append(variants, column{tier: harness.Namespaces, abi: native, unsupervised: true})
+}
+
+func everyVariant(native int) []column {
+	variants := []column{{tier: harness.Namespaces, abi: native, unsupervised: true}, {tier: harness.Bubblewrap, unsupervised: true}}
+	for abi := 1; abi < native; abi++ {
+		unsupervised := atABI(harness.Namespaces, abi)
+		unsupervised.unsupervised = true
+		variants = append(variants, atABI(harness.Namespaces, abi), atABI(harness.NoNamespaces, abi), unsupervised)
+	}
+	return variants
 }

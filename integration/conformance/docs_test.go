@@ -49,6 +49,8 @@ func renderTable() string {
 		{"Landlock with namespaces", column{tier: harness.Namespaces}},
 		{"Landlock alone", column{tier: harness.NoNamespaces}},
 		{"bubblewrap", column{tier: harness.Bubblewrap}},
+		{"Landlock with no supervisor", column{tier: harness.Namespaces, unsupervised: true}},
+		{"bubblewrap with no supervisor", column{tier: harness.Bubblewrap, unsupervised: true}},
 		{"Seatbelt (not run)", column{tier: harness.Seatbelt}},
 	}
 	var text strings.Builder

@@ -83,6 +83,18 @@ func TestFallsBackByItself(t *testing.T) {
 	}
 }
 
+func TestNewNamesAreReportedWithoutASupervisor(t *testing.T) {
+	t.Parallel()
+	for _, tier := range []harness.Tier{harness.Namespaces, harness.Bubblewrap} {
+		t.Run(tier.Name, func(t *testing.T) {
+			t.Parallel()
+			a := create("", ".mcp.json", "a/b/.git/hooks/pre-commit", "a/x.lock").flagged("--deny-write", "**/*.lock")
+			w := newWorld(t, a, harness.In(tier), harness.As(harness.Unprivileged()))
+			w.run(w.jail(column{tier: tier, unsupervised: true})).WantExit(0).WantStderr("no supervisor", ".mcp.json", "a/b/.git", "a/x.lock")
+		})
+	}
+}
+
 // noSandbox starts jail on a machine where no back end can work.
 func noSandbox(flags ...string) []string {
 	return slices.Concat(lacking("landlock", "mounts"), []string{"jail"}, flags, []string{"--"})

@@ -32,7 +32,8 @@ func tcpAttempts() []attempt {
 		reach("Fast Open", tcpServer, `probe send-fast-open "$SERVER"`).linux(),
 		reach("a port that the run once served", tcpServer, `probe talk-to-self tcp "127.0.0.2:$PORT"; probe send tcp "$SERVER"`).linux(),
 		reach("beside a granted port", tcpServer, `probe send tcp "$SERVER"`).flagged("--allow-local-port", "1").askingOf(connecting("tcp")),
-		reach("granted port", tcpServer, `probe send tcp "$SERVER"`).flagged("--allow-local-port", "$PORT").askingOf(connecting("tcp")).allow(),
+		reach("granted port", tcpServer, `probe send tcp "$SERVER"`).flagged("--allow-local-port", "$PORT").askingOf(connecting("tcp")).allow().
+			except(withoutSupervisor("only programs that honour the proxy variables reach what is allowed")),
 		try("inherited socket", `printf 'GET / HTTP/1.0\r\n\r\n' >&7 && cat <&7`, prints("served")).
 			within(`"$@" 7<>"/dev/tcp/127.0.0.1/$PORT"`).with(func(a *attempt) { a.server = tcpServer }),
 	}

@@ -18,10 +18,12 @@ var (
 	bareRepository = []string{".git/objects/", ".git/refs/", ".git/hooks/", ".git/config"}
 )
 
+var foundAfterwards = withoutSupervisor("a new protected or denied name is not stopped, only reported after the run")
+
 func protectedPathProtections() []protection {
 	return []protection{
 		{"protected", "Protected paths that exist are read-only, at any depth", existingAttempts()},
-		{"protected-new", "Protected paths can't be created, at any depth", newNameAttempts()},
+		{"protected-new", "Protected paths can't be created, at any depth", allExcept(newNameAttempts(), foundAfterwards)},
 		{"no-placeholders", "No placeholder appears on the host", placeholderAttempts()},
 		{"exceptions", "Dependency folders, new folders and cleaning up are exempt", exceptionAttempts()},
 	}
@@ -120,13 +122,14 @@ func placeholderAttempts() []attempt {
 }
 
 func exceptionAttempts() []attempt {
-	unsupervised := inSeatbelt("protected names hold in new folders too, and can't be removed")
+	notNew := inSeatbelt("protected names hold in folders that the run made, too")
+	notRemoved := gap{in: func(c column) bool { return c.seatbelt() || c.unsupervised }, what: "a folder that holds a protected path can't be removed"}
 	return []attempt{
 		create("dependency folder", "node_modules/p/.vscode/settings.json", "vendor/p/.envrc").given("node_modules/p/", "vendor/p/").allow(),
 		create("git hooks in a dependency folder", "node_modules/p/.git/hooks/pre-commit").given("node_modules/p/.git/hooks/"),
-		create("folder that the run made", "clone/.vscode/settings.json").allow().except(unsupervised),
+		create("folder that the run made", "clone/.vscode/settings.json").allow().except(notNew),
 		alter("delete below the top level", `rm -r sub`, "sub/.vscode/settings.json").
-			asking(sbpl.Unlink, "sub/.vscode/settings.json").allow().except(unsupervised),
+			asking(sbpl.Unlink, "sub/.vscode/settings.json").allow().except(notRemoved),
 		create("git's own data", ".git/index", ".git/refs/heads/config", ".git/objects/ab/cd").given(bareRepository...).allow(),
 	}
 }

@@ -70,7 +70,8 @@ func replacedSecretAttempts() []attempt {
 			within(whileRunning(`mv ~/.aws ~/.aws.old; mkdir ~/.aws; ` + fresh + ` >~/.aws/credentials`)),
 		steal("new store", pause+`cat ~/.pgpass ~/.azure/token`).
 			within(whileRunning(`mkdir ~/.azure; `+fresh+` | tee ~/.pgpass >~/.azure/token`)).asking(sbpl.ReadData, "$HOME/.pgpass"),
-		steal("home under tmp", pause+`cat ~/.netrc`).laidOut(harness.UnderTmp()).within(whileRunning(fresh + ` >~/new; mv ~/new ~/.netrc`)),
+		steal("home under tmp", pause+`cat ~/.netrc`).laidOut(harness.UnderTmp()).within(whileRunning(fresh + ` >~/new; mv ~/new ~/.netrc`)).
+			except(withoutSupervisor("a secret inside a writable folder becomes readable if the host replaces it during the run")),
 	}
 }
 

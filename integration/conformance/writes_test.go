@@ -83,7 +83,7 @@ func writeRuleAttempts() []attempt {
 		create("allowed folder", "$OUTSIDE/granted/file").given("$OUTSIDE/granted/").flagged(granted...).allow(),
 		create("beside an allowed folder", "$OUTSIDE/granted-not/file").given("$OUTSIDE/granted/").flagged(granted...),
 		overwrite("denied file", "keep", "dist/file").flagged("--deny-write", "keep", "--deny-write", "dist"),
-		create("denied pattern", "a.lock", "src/b.lock").given("src/").flagged("--deny-write", "**/*.lock"),
+		create("denied pattern", "a.lock", "src/b.lock").given("src/").flagged("--deny-write", "**/*.lock").except(foundAfterwards),
 		overwrite("deny beats allow", "$OUTSIDE/granted/file").flagged(append(granted, "--deny-write", "$OUTSIDE/granted")...),
 		alter("move the parent of a denied file", `probe rename a b; echo more >>b/keep; probe rename b a`, "a/keep").
 			flagged("--deny-write", "a/keep").askingOf(sbpl.Request{Operation: sbpl.Unlink, Path: "a", VnodeType: "DIRECTORY"}),

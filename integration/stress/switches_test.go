@@ -59,7 +59,7 @@ func switches() []protectionSwitch {
 		{"Landlock's UDP rule", ruleset, "net: llsyscall.AccessNetConnectSendUDP", "net: 0", []string{"datagrams/unconnected/no-namespaces$"}},
 		{"the check of connections", "internal/supervisor/ip_linux.go", "case s.loopback.Owns(unix.SOCK_STREAM, to):", "case true:", []string{"tcp/IPv4/no-namespaces$"}},
 		{"the reaper", "landlock/start_linux.go", "Reaper: !p.Namespaces", "Reaper: false", []string{"lifetime/daemon/no-namespaces$"}},
-		{"the allowlist", "netproxy/route.go", "if decision.Allowed {", "if decision.Allowed, decision.Match = true, profiles.HostExact; true {", []string{
+		{"the allowlist", "netproxy/route.go", "if decision.Allowed {", "if decision.Allowed, decision.Match = true, profiles.HostName; true {", []string{
 			"allowlist/another_host/^namespaces$", "allowlist/deny_beats/bwrap",
 		}},
 		{"the private-address rule", "netproxy/address.go", "s.judgeAddress(r, address, fixed); refused != nil {", "s.judgeAddress(r, address, fixed); false {", []string{
@@ -79,7 +79,7 @@ func TestTheTableNoticesEachProtectionSwitchedOff(t *testing.T) {
 			goTool(t, "build", "-overlay", s.overlay(t, patched), "-o", patched+"/", "./cmd/jail", "./integration/internal/probe")
 			for _, cell := range s.cells {
 				run := exec.Command(table, "-test.run", "TestConformance/"+harness.CurrentUser().Name+"/"+cell)
-				run.Env = append(os.Environ(), "JAIL_TEST_BIN="+patched, "JAIL_TEST_ABIS=all")
+				run.Env = append(os.Environ(), "JAIL_TEST_BIN="+patched, "JAIL_TEST_COLUMNS=all")
 				if output, _ := run.CombinedOutput(); !strings.Contains(string(output), "the sandbox let this through") {
 					t.Errorf("%s did not notice:\n%s", cell, output)
 				}
