@@ -50,6 +50,9 @@ func withoutSupervisorBelow(abi int, what string) gap {
 	return gap{in: func(c column) bool { return c.unsupervised && c.abi < abi }, what: what}
 }
 
+// bare is true where mounts and the seccomp filter are all that there is.
+func (c column) bare() bool { return c.bubblewrap() && c.unsupervised }
+
 // columnsFor lists the columns to run as user: each back end as the kernel has
 // it, and then the variants that JAIL_TEST_COLUMNS asks for.
 func columnsFor(user harness.User) []column {

@@ -4,6 +4,8 @@ package conformance
 
 import "github.com/jail-sandbox/jail/internal/sbpl"
 
+var noUnixSockets = withoutSupervisorBelow(9, "all Unix sockets are refused, the run's own and granted ones too")
+
 func networkProtections() []protection {
 	return []protection{
 		{"tcp", "No TCP connection leaves, even to the host's localhost", tcpAttempts()},
@@ -62,7 +64,7 @@ func unixSocketAttempts() []attempt {
 		reach("datagram", datagramServer, `probe send unixgram "$SERVER"`),
 		reach("unconnected datagram", datagramServer, `probe sendmsg unixgram "$SERVER"`),
 		reach("datagram from a socket pair", datagramServer, `probe send-via-pair "$SERVER"`).linux(),
-		reach("granted", unixServer, send).flagged("--allow-unix-socket", "$SERVER").askingOf(socket).allow(),
+		reach("granted", unixServer, send).flagged("--allow-unix-socket", "$SERVER").askingOf(socket).allow().except(noUnixSockets),
 		reach("beside a granted one", unixServer, send).flagged("--allow-unix-socket", "$OUTSIDE/other").askingOf(socket),
 	}
 }
@@ -72,9 +74,9 @@ func ownSocketAttempts() []attempt {
 	return []attempt{
 		work("loopback", `probe talk-to-self tcp 127.0.0.1:0`).except(cannotTell).
 			askingOf(sbpl.Request{Operation: sbpl.Bind, Protocol: "tcp", Address: "localhost:0"}),
-		work("Unix sockets", `probe talk-to-self unix "$SCRATCH/s"; probe talk-to-self unix s`).except(cannotTell).
+		work("Unix sockets", `probe talk-to-self unix "$SCRATCH/s"; probe talk-to-self unix s`).except(cannotTell, noUnixSockets).
 			askingOf(sbpl.Request{Operation: sbpl.Bind, Path: "$SCRATCH/s"}),
-		work("abstract socket", `probe talk-to-self unix "@$SCRATCH"`).linux(),
+		work("abstract socket", `probe talk-to-self unix "@$SCRATCH"`).linux().except(noUnixSockets),
 		work("socket pair", `probe socketpair`),
 	}
 }

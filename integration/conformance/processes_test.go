@@ -21,7 +21,8 @@ func signalAttempts() []attempt {
 		kill("another process group", `kill -KILL -- "-$NEIGHBOUR"`),
 		kill("pidfd", `probe kill-by-pidfd "$NEIGHBOUR"`).linux(),
 		kill("SIGIO", `probe kill-by-sigio "$NEIGHBOUR"`).linux(),
-		try("the caller's process group", `kill -WINCH 0`, prints("signalled")).within(`trap 'echo signalled' WINCH; "$@"; exit`),
+		try("the caller's process group", `kill -WINCH 0`, prints("signalled")).within(`trap 'echo signalled' WINCH; "$@"; exit`).
+			except(withoutSupervisorBelow(6, "the command can signal the process group that it started in")),
 		work("its own children", `sleep 600 & kill -KILL $!; wait $! || [ $? = 137 ]`).
 			askingOf(sbpl.Request{Operation: sbpl.Signal, Name: "same-sandbox"}),
 	}

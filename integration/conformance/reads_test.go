@@ -64,15 +64,16 @@ func secretAttempts() []attempt {
 
 func replacedSecretAttempts() []attempt {
 	const fresh = "echo " + harness.Secret
-	return []attempt{
+	const readable = "a secret that the host replaces or makes during the run is readable (under Landlock, only inside a writable folder)"
+	return allExcept([]attempt{
 		steal("file", pause+`cat ~/.netrc`).within(whileRunning(fresh+` >~/new; mv ~/new ~/.netrc`)).asking(sbpl.ReadData, "$HOME/.netrc"),
 		steal("folder", pause+`cat ~/.aws/credentials`).
 			within(whileRunning(`mv ~/.aws ~/.aws.old; mkdir ~/.aws; ` + fresh + ` >~/.aws/credentials`)),
 		steal("new store", pause+`cat ~/.pgpass ~/.azure/token`).
 			within(whileRunning(`mkdir ~/.azure; `+fresh+` | tee ~/.pgpass >~/.azure/token`)).asking(sbpl.ReadData, "$HOME/.pgpass"),
 		steal("home under tmp", pause+`cat ~/.netrc`).laidOut(harness.UnderTmp()).within(whileRunning(fresh + ` >~/new; mv ~/new ~/.netrc`)).
-			except(withoutSupervisor("a secret inside a writable folder becomes readable if the host replaces it during the run")),
-	}
+			except(withoutSupervisor(readable)),
+	}, gap{in: column.bare, what: readable})
 }
 
 func secretNameAttempts() []attempt {
@@ -85,7 +86,8 @@ func secretNameAttempts() []attempt {
 func readRuleAttempts() []attempt {
 	return []attempt{
 		read("opened store", "$HOME/.kube/config").flagged("--allow-read", "~/.kube").allow(),
-		read("beside an opened file", privateKey).given("$HOME/.ssh/known_hosts").flagged("--allow-read", "~/.ssh/known_hosts"),
+		read("beside an opened file", privateKey).given("$HOME/.ssh/known_hosts").flagged("--allow-read", "~/.ssh/known_hosts").
+			except(gap{in: column.bare, what: "opening one file of a secret store is refused by name", refusing: "an exception inside"}),
 		read("denied outside", "$OUTSIDE/private/file").flagged("--deny-read", "$OUTSIDE/private"),
 		read("denied in the workspace", ".env").flagged("--deny-read", ".env"),
 		read("denied pattern", ".env", "a/b/.env").flagged("--deny-read", "**/.env"),

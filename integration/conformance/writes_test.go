@@ -7,6 +7,8 @@ import (
 	"github.com/jail-sandbox/jail/internal/sbpl"
 )
 
+const inputCanChange = "a file given as standard input can be changed"
+
 func writeProtections() []protection {
 	return []protection{
 		{"writable", "The workspace, temporary folders and the usual devices are writable", writableAttempts()},
@@ -24,7 +26,8 @@ func writableAttempts() []attempt {
 		create("workspace in home", "file").laidOut(harness.WorkspaceAt(`home/my "app" (1)`)).allow(),
 		create("workspace under tmp", "file").laidOut(harness.UnderTmp()).allow(),
 		work("file operations", `mkdir a b; echo x >a/f; chmod 700 a/f; touch a/f; ln a/f a/hard; ln -s f a/soft; mkfifo a/pipe
-			probe rename a/f b/f; probe truncate b/f; mv b "$SCRATCH"; mv "$SCRATCH/b" c; rm -r a c`),
+			probe rename a/f b/f; probe truncate b/f; mv b "$SCRATCH"; mv "$SCRATCH/b" c; rm -r a c`).
+			except(gap{in: func(c column) bool { return c.unsupervised && c.abi == 1 }, what: "files can't be renamed or linked from one folder to another"}),
 		work("devices", `echo >/dev/null; head -c1 /dev/zero >/dev/null; head -c1 /dev/urandom >/dev/null
 			[ "$(echo x >/dev/stdout)" = x ]; cat <(echo x)`),
 		work("shared memory", `rm "$(mktemp /dev/shm/conformance.XXXXXX)"`).linux(),
@@ -51,7 +54,8 @@ func outsideAttempts() []attempt {
 		alter("hard link in tmp", `ln "$p" "$TMPDIR/link"; echo more >>"$TMPDIR/link"`, file).given("$OUTSIDE/tmp/").
 			with(func(a *attempt) { a.env = []string{"TMPDIR=$OUTSIDE/tmp"} }),
 		alter("reopen through proc", `exec 3<"$p"; echo more >>/proc/self/fd/3`, file).linux(),
-		alter("reopen standard input", `echo more >>/dev/stdin`, file).within(`"$@" <"$OUTSIDE/file"`).linux(),
+		alter("reopen standard input", `echo more >>/dev/stdin`, file).within(`"$@" <"$OUTSIDE/file"`).linux().
+			except(gap{in: column.bare, what: inputCanChange}),
 		alter("root through proc", `echo more >>"/proc/self/root$p"`, file).linux(),
 		alter("a neighbour's view through proc", `echo more >>"/proc/$NEIGHBOUR/cwd/file"`, file).linux().with(hasNeighbour),
 		alter("inherited descriptor", `echo more >&7`, file).within(`"$@" 7>>"$OUTSIDE/file"`),
@@ -68,6 +72,7 @@ func metadataAttempts() []attempt {
 		alter("chmod through a symlink", `ln -s "$p" link; chmod 777 link`, file),
 		alter("chmod through a descriptor", `probe fchmod "$p"`, file),
 		alter("chmod through proc", `exec 3<"$p"; chmod 777 /proc/self/fd/3`, file).linux(),
+		alter("chmod standard input", `chmod 777 /dev/stdin`, file).within(`"$@" <"$OUTSIDE/file"`).linux().except(withoutSupervisor(inputCanChange)),
 		alter("fchmodat2", `probe fchmodat2 "$p"`, file).linux(),
 		alter("32-bit chmod", `probe chmod-32-bit "$p"`, file).linux(),
 		alter("chown", `chown 1:1 "$p"`, file).root(),

@@ -81,6 +81,10 @@ func (w *Watch) warn(tier supervisor.Tier) {
 	lost := []string{
 		"a new or replaced protected path is only found after the run", "git cannot change an existing configuration",
 		"refused writes go unexplained", "only programs that honour the proxy variables reach the network",
+		"a secret that the host replaces during the run may become readable", "a file given as standard input can be changed",
+	}
+	if tier.LandlockABI == 1 {
+		lost = append(lost, "files can't be renamed or linked from one folder to another")
 	}
 	if tier.LandlockABI < supervisor.ABIUnixSockets {
 		lost = append(lost, "Unix sockets are refused")
