@@ -43,14 +43,10 @@ func (c *Caches) golang(userCaches string) {
 	if !exists(c.projectFile("go.mod")) {
 		return
 	}
-	if state := stamp(sums, downloads, programs); !c.holds("go/"+stampName, state) {
-		c.lend("go", func(l *lender) {
-			l.lendOnce("go", state, func() {
-				l.lendModules(sums, downloads)
-				l.mirror(programs, "path/bin", func(string) method { return (*lender).link })
-			})
-		})
-	}
+	c.lendNow("go", stamp(sums, downloads, programs), func(l *lender) {
+		l.lendModules(sums, downloads)
+		l.mirror(programs, "path/bin", func(string) method { return (*lender).link })
+	})
 }
 
 func (c *Caches) goConfigDir() string {

@@ -33,9 +33,7 @@ func (c *Caches) maven() {
 	// Once its repository exists, Maven looks in it before it writes. A changed
 	// project is the sign that the user may have downloaded more.
 	if exists(c.private("maven/repository")) {
-		if state := stamp(c.projectFile("pom.xml"), users); !c.holds("maven/"+stampName, state) {
-			c.lend("maven", func(l *lender) { l.lendOnce("maven", state, func() { lend(l) }) })
-		}
+		c.lendNow("maven", stamp(c.projectFile("pom.xml"), users), lend)
 	}
 }
 

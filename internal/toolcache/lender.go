@@ -156,6 +156,13 @@ func (l *lender) lendOnce(tool, state string, fill func()) {
 	}
 }
 
+// lendNow is for a loan that can't wait. It opens no folder if nothing changed.
+func (c *Caches) lendNow(tool, state string, fill func(*lender)) {
+	if !c.holds(filepath.Join(tool, stampName), state) {
+		c.lend(tool, func(l *lender) { l.lendOnce(tool, state, func() { fill(l) }) })
+	}
+}
+
 func (c *Caches) isReadable(path string) bool { return c.policy.Read(c.policy.Resolve(path)).Allowed }
 
 // openReadable opens a file only if the command could, since a copy of it

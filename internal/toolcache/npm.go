@@ -17,7 +17,12 @@ const recentNpmEntries = 1000
 
 func (c *Caches) npm() {
 	users := c.location("npm_config_cache", ".npm")
-	if !c.redirect("npm_config_cache", users, "npm") || users == "" {
+	if !c.redirect("npm_config_cache", users, "npm") {
+		return
+	}
+	// With a new cache, even npm test would ask the registry for a newer npm.
+	c.set("npm_config_update_notifier", "false")
+	if users == "" {
 		return
 	}
 	c.loans = append(c.loans, loan{"npm", "package.json", func(l *lender) {

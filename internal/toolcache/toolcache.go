@@ -49,6 +49,7 @@ func (c *Caches) Environment(env []string) []string {
 	userCaches := c.location("XDG_CACHE_HOME", ".cache")
 	c.golang(userCaches)
 	c.npm()
+	c.pip(userCaches)
 	c.cargo()
 	c.maven()
 	c.gradle()
@@ -59,7 +60,7 @@ func (c *Caches) Environment(env []string) []string {
 	c.redirect("BUN_INSTALL_CACHE_DIR", c.location("BUN_INSTALL_CACHE_DIR", ".bun/install/cache"), "bun")
 	// These follow XDG_CACHE_HOME, unless they are set or this is macOS.
 	for _, cache := range [...]struct{ variable, tool string }{
-		{"PIP_CACHE_DIR", "pip"}, {"UV_CACHE_DIR", "uv"}, {"CCACHE_DIR", "ccache"}, {"YARN_CACHE_FOLDER", "yarn"},
+		{"UV_CACHE_DIR", "uv"}, {"CCACHE_DIR", "ccache"}, {"YARN_CACHE_FOLDER", "yarn"},
 	} {
 		if users := c.get(cache.variable); users != "" || runtime.GOOS == "darwin" {
 			c.redirect(cache.variable, users, cache.tool)
