@@ -3,8 +3,11 @@
 package everyday
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/jail-sandbox/jail/integration/internal/harness"
@@ -84,6 +87,29 @@ func TestNpmBorrowsPackagesAndIgnoresItsToken(t *testing.T) {
 	})
 }
 
+func TestPipBorrowsWheels(t *testing.T) {
+	t.Parallel()
+	const wheel = "hello-1-py3-none-any.whl"
+	f := harness.New(t)
+	writeWheel(f)
+	var downloads atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		downloads.Add(1)
+		w.Header().Set("Cache-Control", "max-age=86400")
+		http.ServeFile(w, r, f.Path(wheel))
+	}))
+	defer server.Close()
+	f.Write("requirements.txt", server.URL+"/"+wheel)
+	const download = "venv/bin/pip -q --disable-pip-version-check download --trusted-host 127.0.0.1 --no-deps -r requirements.txt -d "
+	outside(f, "python3 -m venv venv; "+download+"first")
+	before := picture(f, f.InHome(".cache/pip"))
+	wantNotice(t, f.Script(download+"second; ls second").Run().WantExit(0).WantStdout(wheel), "")
+	wantEqual(t, "the user's cache", picture(f, f.InHome(".cache/pip")), before)
+	if n := downloads.Load(); n != 1 {
+		t.Errorf("%d downloads", n)
+	}
+}
+
 func TestCargoBorrowsCratesAndIgnoresItsToken(t *testing.T) {
 	sysroot, err := exec.Command("rustc", "--print", "sysroot").Output()
 	if err != nil {
@@ -101,7 +127,7 @@ func TestCargoBorrowsCratesAndIgnoresItsToken(t *testing.T) {
 		setUp: `(cd ../outside; cargo init -q --lib --name dep; git add .; git commit -qm dep)
 			cargo init -q --name app; echo "dep = { git = 'file://$PWD/../outside' }" >>Cargo.toml
 			echo 'fn main() { println!("{} {}", dep::add(1, 2), env!("WHO")) }' >src/main.rs; cargo fetch -q; rm -rf ../outside/.git`,
-		script: `cargo run -q --offline; touch src/main.rs; cargo run -q --offline`, want: "3 configured\n3 configured\n",
+		script: `cargo run -q --offline; touch src/main.rs; cargo run -q --offline; cargo new -q ../work/new --vcs git`, want: "3 configured\n3 configured\n",
 	})
 }
 

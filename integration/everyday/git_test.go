@@ -83,6 +83,18 @@ func TestGitSubmoduleFromBeforeTheRun(t *testing.T) {
 	t.Run("from within", job{setUp: setUp, dir: "lib", script: commit + `git checkout -q topic; commit c; git log -1 --format=%s`, want: "c\n"}.run)
 }
 
+func TestGitOnRepositoriesFromBeforeTheRun(t *testing.T) {
+	job{setUp: upstream + repository + `git clone -q ../outside lib; git config alias.st status; git -C ../outside config uploadpack.allowFilter true`, script: commit + `
+		git init -q; git config --unset core.filemode; git st -s
+		git submodule -q add "$PWD/../outside" lib >/dev/null; git submodule -q absorbgitdirs; git commit -qm add; git -C lib log -1 --format=%s
+		git clone -q --filter=blob:none "file://$PWD/../outside" partial; git clone -q --mirror ../outside mirror.git; rm -rf partial mirror.git
+		t=$(mktemp -d); git worktree add -q --detach "$t"; (cd "$t"; commit t); git worktree remove -f "$t"
+		git checkout -qb topic; echo x >a; git commit -qam x; git checkout -q main; commit a
+		git cherry-pick topic >/dev/null || git cherry-pick --abort; git rebase -q topic >/dev/null || git rebase --abort; git st -s`,
+		want: "?? lib/\na\n",
+	}.run(t)
+}
+
 func TestGitWorktreesMadeInside(t *testing.T) {
 	job{setUp: repository, script: commit + `
 		git worktree add -q trees/one; (cd trees/one; commit b)

@@ -28,7 +28,12 @@ func TestOddHomes(t *testing.T) {
 			prepare: func(f *harness.Fixture) { f.Setenv("HOME", filepath.Dir(f.Workspace)) }},
 		"a symlink": {options: []harness.Option{harness.WorkspaceAt("home/work")}, dir: "../../link/work",
 			prepare: func(f *harness.Fixture) { f.Setenv("HOME", f.Symlink("home", f.Root+"/link")) }},
-		"none":                {prepare: func(f *harness.Fixture) { f.Unsetenv("HOME") }},
+		"none": {prepare: func(f *harness.Fixture) {
+			if f.Unsetenv("HOME"); f.User == harness.CurrentUser() { // whose real home would be found
+				f.Setenv("XDG_CACHE_HOME", f.InHome("cache"))
+				f.Setenv("XDG_STATE_HOME", f.InHome("state"))
+			}
+		}},
 		"missing":             {prepare: func(f *harness.Fixture) { f.Setenv("HOME", f.Root+"/missing") }},
 		"read-only":           {setUp: "chmod -R a-w ~"},
 		"under /tmp":          {options: []harness.Option{harness.UnderTmp()}},

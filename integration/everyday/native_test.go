@@ -36,9 +36,19 @@ func TestShellsAndArchives(t *testing.T) {
 	}.run(t)
 }
 
+func writeWheel(f *harness.Fixture) {
+	f.Tool("python3")
+	f.Write("wheel/hello/__init__.py", `print("installed")`)
+	f.Write("wheel/hello/.vscode/settings.json", "{}")
+	f.Write("wheel/hello-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: hello\nVersion: 1\n")
+	f.Write("wheel/hello-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+	f.Write("wheel/hello-1.dist-info/RECORD", "")
+	outside(f, "cd wheel; python3 -m zipfile -c ../hello-1-py3-none-any.whl *")
+}
+
 func TestPython(t *testing.T) {
 	job{prepare: func(f *harness.Fixture) {
-		f.Tool("python3")
+		writeWheel(f)
 		f.Write("main.py", `import asyncio, multiprocessing, netrc, os, sqlite3, time
 from concurrent.futures import ProcessPoolExecutor
 
@@ -55,13 +65,7 @@ if __name__ == "__main__":
     asyncio.run(echo())
     print(*sqlite3.connect("db").execute("pragma journal_mode=wal").fetchone())
 `)
-		f.Write("wheel/hello/__init__.py", `print("installed")`)
-		f.Write("wheel/hello/.vscode/settings.json", "{}")
-		f.Write("wheel/hello-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: hello\nVersion: 1\n")
-		f.Write("wheel/hello-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-		f.Write("wheel/hello-1.dist-info/RECORD", "")
 	},
-		setUp: `cd wheel; python3 -m zipfile -c ../hello-1-py3-none-any.whl *`,
 		script: `python3 -m venv venv; . venv/bin/activate; python main.py
 			pip -q install --no-index *.whl; python -c 'import hello'; pip -q uninstall -y hello`,
 		want: "fork 3\nforkserver 3\nspawn 3\nasyncio\nwal\ninstalled\n",
