@@ -11,6 +11,8 @@ func subcommands() []*cobra.Command {
 		newConfigCommand(),
 		newDiffCommand(),
 		newDoctorCommand(),
+		newHookCommand(),
+		newInitCommand(),
 		newLearnCommand(),
 		newLogCommand(),
 		newMCPCommand(),

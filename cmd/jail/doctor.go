@@ -32,6 +32,7 @@ where it must work, and in one. It exits with 1 if a protection does not hold.`,
 			result := doctor.Examine(cmd.Context(), doctor.Options{
 				Settings: flags.options(), NoNamespaces: flags.noNamespaces, Self: []string{self, "doctor", "attempt"},
 			})
+			checkRuntimes(cmd.Context(), flags.options(), &result)
 			if asJSON {
 				err = json.NewEncoder(cmd.OutOrStdout()).Encode(result)
 			} else {

@@ -7,6 +7,9 @@ import (
 )
 
 func main() {
+	if isDropIn(os.Args[0]) {
+		os.Exit(statusOf(runAsBash(os.Args[1:])))
+	}
 	os.Exit(statusOf(dispatch(os.Args[1:])))
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/jail-sandbox/jail/internal/foreground"
 	"github.com/jail-sandbox/jail/internal/front"
 	"github.com/jail-sandbox/jail/internal/inherit"
+	"github.com/jail-sandbox/jail/internal/runtimes"
 	"github.com/jail-sandbox/jail/launcher"
 	"github.com/jail-sandbox/jail/profiles"
 )
@@ -87,6 +88,7 @@ func (r *runRequest) launch(ctx context.Context, policy *profiles.Policy, stdout
 	link := &front.Link{Shell: r.shell}
 	if !r.unattended {
 		link.Approver, link.Reachable = person(policy)
+		link.Approver = runtimes.Honouring(policy, r.session, link.Approver)
 	}
 	box, err := launcher.NewFront(r.sandboxConfig(policy), link)
 	if err != nil {

@@ -53,6 +53,10 @@ type Action struct {
 
 	// To is the session that a message is for.
 	To string
+
+	// Relayed says that the caller puts an ask that is left open to a person
+	// itself. It is then logged as a question, and is no bad turn.
+	Relayed bool
 }
 
 func (a Action) isCommand() bool { return a.Tool == ShellRun || a.Tool == Unsandboxed }

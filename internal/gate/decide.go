@@ -154,7 +154,7 @@ func (d *decision) conclude() error {
 			}
 		}
 		// These two belong to a command whose turn has been counted.
-		if d.action.Tool != Connect && d.action.Tool != Unsandboxed {
+		if d.action.Tool != Connect && d.action.Tool != Unsandboxed && !d.isRelayed() {
 			c.countCheck(allowed)
 			c.countTurn(d.action, allowed)
 		}
@@ -169,6 +169,8 @@ func (d *decision) conclude() error {
 	return d.logDecision()
 }
 
+func (d *decision) isRelayed() bool { return d.action.Relayed && d.Verdict == verdict.Ask }
+
 func (d *decision) warnOfRemarks() {
 	for _, remark := range d.remarks {
 		if remark.Effect == govpolicy.Warn && d.Verdict == verdict.Allow {
@@ -180,7 +182,9 @@ func (d *decision) warnOfRemarks() {
 func (d *decision) logDecision() error {
 	detail := append(d.action.detail(), audit.String("mode", string(d.config.Policy.Mode())))
 	event := Event{Type: ToolAllowed, Action: string(d.action.Tool), Decision: decisionAllow}
-	if d.Verdict != verdict.Allow {
+	if d.isRelayed() {
+		event = Event{Type: Recorded, Action: string(d.action.Tool), Decision: string(verdict.Ask)}
+	} else if d.Verdict != verdict.Allow {
 		event = Event{Type: ToolBlocked, Action: toolCallBlocked, Decision: decisionDeny}
 		detail = append(detail, audit.String("verdict", string(d.Verdict)))
 	}

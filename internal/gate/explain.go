@@ -30,7 +30,7 @@ func (d *decision) explain() string {
 		lines = append(lines, fmt.Sprintf("%s: %s: %s", lead, quote(reason.Command), because(reason)))
 	}
 	lines = append(lines, d.advice...)
-	if d.Verdict == verdict.Ask {
+	if d.Verdict == verdict.Ask && !d.isRelayed() {
 		lines = append(lines, "nobody could be asked; "+d.howToAllow())
 	}
 	for i, line := range lines {

@@ -33,6 +33,14 @@ func Files(policy *profiles.Policy) (files []*os.File, withheld []Withheld) {
 	return files, withheld
 }
 
+// Offer closes a pipe's end, and returns a descriptor for it that [Files] passes
+// on. The number is above those that scripts use for themselves.
+func Offer(end *os.File) (int, error) {
+	const lowest = 60
+	defer end.Close()
+	return unix.FcntlInt(end.Fd(), unix.F_DUPFD, lowest)
+}
+
 // inherited tells them by the close-on-exec flag, which Go sets on its own.
 func inherited() []int {
 	var fds []int

@@ -1,6 +1,7 @@
 package inherit
 
 import (
+	"errors"
 	"os"
 
 	"github.com/jail-sandbox/jail/profiles"
@@ -11,3 +12,6 @@ func Files(*profiles.Policy) (files []*os.File, withheld []Withheld) { return ni
 
 // Release does nothing on Windows.
 func Release(*os.File) {}
+
+// Offer fails on Windows.
+func Offer(*os.File) (int, error) { return 0, errors.ErrUnsupported }

@@ -1,4 +1,4 @@
-// Package settingsedit changes one list in a settings file. The rest of the file
+// Package settingsedit changes one value in a settings file. The rest of the file
 // stays byte for byte, and a symlink to it stays a symlink.
 package settingsedit
 
@@ -7,8 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,42 +60,27 @@ func (f File) edit(key string, change listEdit) error {
 	}
 	defer held.Unlock()
 
-	mode, text := fs.FileMode(0o600), []byte(nil)
-	switch _, err := os.Lstat(path); {
-	case errors.Is(err, fs.ErrNotExist):
-		if err := statefile.MkdirAll(filepath.Dir(path)); err != nil {
-			return err
-		}
-	default:
-		if path, mode, text, err = readThroughLinks(path); err != nil {
-			return err
-		}
+	text, err := Read(path)
+	if err != nil {
+		return err
 	}
 	if text, err = edited(text, strings.Split(key, "."), change); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if err := statefile.Write(path, text); err != nil {
-		return err
-	}
-	return os.Chmod(path, mode)
-}
-
-func readThroughLinks(link string) (path string, mode fs.FileMode, text []byte, err error) {
-	if path, err = filepath.EvalSymlinks(link); err != nil {
-		return "", 0, nil, err
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return "", 0, nil, err
-	}
-	if mode = info.Mode().Perm(); mode&0o200 == 0 {
-		return "", 0, nil, fmt.Errorf("%s is read-only", path)
-	}
-	text, err = os.ReadFile(path)
-	return path, mode, text, err
+	return Write(path, text)
 }
 
 func edited(text []byte, key []string, change listEdit) ([]byte, error) {
+	return withTree(text, func(root *hujson.Value, newline string) error {
+		list, err := listAt(root, key, newline)
+		if err != nil {
+			return err
+		}
+		return change(list, newline)
+	})
+}
+
+func withTree(text []byte, change func(root *hujson.Value, newline string) error) ([]byte, error) {
 	const byteOrderMark = "\ufeff"
 	text, marked := bytes.CutPrefix(text, []byte(byteOrderMark))
 	newline := "\n"
@@ -117,11 +100,7 @@ func edited(text []byte, key []string, change listEdit) ([]byte, error) {
 			return nil, err
 		}
 	}
-	list, err := listAt(&root, key, newline)
-	if err != nil {
-		return nil, err
-	}
-	if err := change(list, newline); err != nil {
+	if err := change(&root, newline); err != nil {
 		return nil, err
 	}
 	if marked {
@@ -137,18 +116,7 @@ func listAt(value *hujson.Value, key []string, newline string) (*hujson.Array, e
 		if !ok {
 			return nil, fmt.Errorf("what holds %q is not an object", name)
 		}
-		i := slices.IndexFunc(object.Members, func(m hujson.ObjectMember) bool { return isString(m.Name, name) })
-		if i < 0 {
-			i = len(object.Members)
-			member := hujson.ObjectMember{Name: hujson.Value{Value: literal(name)}, Value: hujson.Value{BeforeExtra: []byte(" ")}}
-			var previous *hujson.Value
-			if i > 0 {
-				previous = &object.Members[i-1].Name
-			}
-			member.Name.BeforeExtra = leadIn(previous, &object.AfterExtra, newline)
-			object.Members = append(object.Members, member)
-		}
-		value = &object.Members[i].Value
+		value = &memberOf(object, name, newline).Value
 		if value.Value == nil || value.Value.Kind() == 'n' {
 			value.Value = &hujson.Object{}
 			if depth == len(key)-1 {
@@ -161,6 +129,26 @@ func listAt(value *hujson.Value, key []string, newline string) (*hujson.Array, e
 		return nil, fmt.Errorf("%s is not a list", strings.Join(key, "."))
 	}
 	return list, nil
+}
+
+func indexOfMember(object *hujson.Object, name string) int {
+	return slices.IndexFunc(object.Members, func(m hujson.ObjectMember) bool { return isString(m.Name, name) })
+}
+
+// memberOf adds the member, with no value yet, if the object lacks it.
+func memberOf(object *hujson.Object, name, newline string) *hujson.ObjectMember {
+	i := indexOfMember(object, name)
+	if i < 0 {
+		i = len(object.Members)
+		member := hujson.ObjectMember{Name: hujson.Value{Value: literal(name)}, Value: hujson.Value{BeforeExtra: []byte(" ")}}
+		var previous *hujson.Value
+		if i > 0 {
+			previous = &object.Members[i-1].Name
+		}
+		member.Name.BeforeExtra = leadIn(previous, &object.AfterExtra, newline)
+		object.Members = append(object.Members, member)
+	}
+	return &object.Members[i]
 }
 
 func appendElement(list *hujson.Array, element hujson.ValueTrimmed, newline string) {

@@ -61,8 +61,8 @@ func removeElement(list *hujson.Array, i int) {
 	following := &list.AfterExtra
 	if i < len(list.Elements) {
 		following = &list.Elements[i].BeforeExtra
+	} else if i > 0 {
+		dropTrailingComma(&list.Elements[i-1], following)
 	}
-	if comments := slices.Concat(removed.BeforeExtra, removed.AfterExtra); len(bytes.TrimSpace(comments)) > 0 {
-		*following = slices.Concat(comments, *following)
-	}
+	keepComments(following, removed.BeforeExtra, removed.AfterExtra)
 }
