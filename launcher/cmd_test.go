@@ -288,6 +288,20 @@ func TestTheProgramItselfStaysFree(t *testing.T) {
 	})
 }
 
+// Bubblewrap has to start this very program as its helper.
+func TestWithBubblewrap(t *testing.T) {
+	if err := exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true").Run(); err != nil {
+		t.Skip("this machine lacks a bubblewrap that works")
+	}
+	var settings profiles.Settings
+	settings.Sandbox.Backend = "bwrap"
+	sandbox, _ := newSandbox(t, launcher.Config{}, settings)
+	output, report, err := sandbox.Script(t.Context(), "echo text > file; cat file; touch ../file").Output()
+	if err != nil || string(output) != "text\n" || report.Backend != "bwrap" || len(report.Denials) != 1 {
+		t.Errorf("got %q, %+v, %v", output, report, err)
+	}
+}
+
 func BenchmarkRun(b *testing.B) {
 	sandbox, _ := newSandbox(b, launcher.Config{}, profiles.Settings{})
 	for b.Loop() {

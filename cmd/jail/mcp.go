@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/signal"
@@ -33,6 +34,8 @@ is held to the same policy as a run, and is logged.`,
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
+			// A client that has stopped reading could keep us waiting, so a second signal is fatal.
+			context.AfterFunc(ctx, stop)
 			config := mcp.Config{Sandbox: flags.sandboxConfig(policy), Version: buildVersion(), TraceReads: flags.traceReads, Snapshot: flags.snapshot}
 			config.Link.Approver, config.Link.Reachable = person(policy)
 			return mcp.Serve(ctx, config, os.Stdin, os.Stdout)
