@@ -134,6 +134,7 @@ func TestARunningCommandCannotForgeAQuestion(t *testing.T) {
 // A POSIX timer can send SIGCONT to a process that has been stopped.
 const selfWaking = `
 import ctypes, os, signal, subprocess
+signal.signal(signal.SIGCONT, lambda *_: None)  # a timer whose signal is ignored is not rearmed
 libc = ctypes.CDLL("librt.so.1")
 event, timer = (ctypes.c_int * 16)(0, 0, signal.SIGCONT, 0), ctypes.c_void_p()
 assert libc.timer_create(1, event, ctypes.byref(timer)) == 0

@@ -28,14 +28,18 @@ func (s *Server) ask(ctx context.Context, to target) bool {
 	if isNew {
 		// The question outlives its first asker, since others wait on it.
 		go func() {
-			if q.yes = s.config.Ask(s.asking, to.host, to.port); q.yes || !s.askable(to.host) {
-				s.questions.forget(to)
+			if q.yes = s.config.Ask(s.asking, to.host, to.port); !q.yes && !s.askable(to.host) {
+				s.questions.forget(to, q)
 			}
 			close(q.answered)
 		}()
 	}
 	select {
 	case <-q.answered:
+		// A yes waits to be used: a signal may have made its asker start again.
+		if q.yes {
+			s.questions.forget(to, q)
+		}
 		return q.yes
 	case <-ctx.Done():
 		return false
@@ -64,8 +68,10 @@ func (qs *questions) join(to target) (q *question, isNew bool) {
 	return q, true
 }
 
-func (qs *questions) forget(to target) {
+func (qs *questions) forget(to target, q *question) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	delete(qs.about, to)
+	if qs.about[to] == q {
+		delete(qs.about, to)
+	}
 }

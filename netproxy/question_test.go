@@ -69,6 +69,23 @@ func TestParallelConnectionsShareOneQuestion(t *testing.T) {
 	})
 }
 
+func TestAYesWaitsForOneRetry(t *testing.T) {
+	policy := newWorld(t, "{}").config.Policy
+	synctest.Test(t, func(t *testing.T) {
+		answer, to := make(chan bool), target{"a.test", 443}
+		s := New(Config{Policy: policy, Ask: func(context.Context, string, uint16) bool { return <-answer }})
+		interrupted, interrupt := context.WithCancel(t.Context())
+		interrupt()
+		s.ask(interrupted, to)
+		answer <- true
+		close(answer)
+		synctest.Wait()
+		if retry, next := s.ask(t.Context(), to), s.ask(t.Context(), to); !retry || next {
+			t.Errorf("the retry is admitted: %v; the next connection: %v", retry, next)
+		}
+	})
+}
+
 func TestAYesDoesNotOpenWhatRulesClose(t *testing.T) {
 	var asked nettest.Journal[string]
 	w := newWorld(t, networkSettings(`"deniedDomains": ["bad.test"]`), answering(true, &asked))

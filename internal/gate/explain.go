@@ -59,7 +59,7 @@ func quote(subject string) string {
 
 // howToAllow names flags only if together they would settle every ask.
 func (d *decision) howToAllow() string {
-	const inPerson = "run it in a terminal to answer"
+	const inPerson = "a person can answer in a terminal or in the console ('jail serve --open')"
 	var flags []string
 	for _, reason := range d.Reasons {
 		found := flagsFor(reason)

@@ -90,7 +90,7 @@ func (c *change) countTurn(action Action, allowed bool) {
 	}
 	// A first refusal adds nothing, so it must not be what stops the session.
 	if strikes.Refuse(digestOf(c.gate.rules.agent, action.digest()), c.now, c.limits.Escalation.Window) {
-		c.escalateIfDue(strikes, "", "the refusal, again, of: "+quote(action.subject()))
+		c.escalateIfDue(strikes, "", "this refused action, tried again: "+quote(action.subject()))
 	}
 }
 
@@ -99,7 +99,7 @@ func (c *change) escalateIfDue(strikes *session.Strikes, violation, latest strin
 	tally := strikes.Tally(c.now, limits.Window)
 	if limit := limits.For(violation); tally.Reaches(limit) {
 		c.stop(session.Escalated, fmt.Sprintf("%s reached the limit of %d bad turns (%d in a row, %d within %v); the last was %s",
-			c.gate.rules.agent, limit, tally.InARow, tally.InWindow, limits.Window, latest))
+			c.gate.rules.agent, limit, tally.InARow, tally.InWindow, brief(limits.Window), latest))
 	}
 }
 

@@ -131,7 +131,12 @@ func (g *Gate) Summary() string {
 }
 
 func describeSLO(s session.SLOStatus) string {
-	window := func(b session.Burn) time.Duration { return time.Duration(b.WindowSeconds * float64(time.Second)) }
+	window := func(b session.Burn) string { return brief(time.Duration(b.WindowSeconds * float64(time.Second))) }
 	return fmt.Sprintf("%s: %.1f%% of %d checks passed (target %v%%); burn rate %.1fx over %v, %.1fx over %v",
 		s.Alert, s.PassRate, s.Checks, s.Target, s.Warning.Rate, window(s.Warning), s.Critical.Rate, window(s.Critical))
+}
+
+// brief writes 10m for 10m0s.
+func brief(d time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }

@@ -49,6 +49,9 @@ func pendingSignal(c *call) error {
 		return err
 	}
 	blocked, _ := status.Number("SigBlk", 16)
+	// A question on the terminal stops the run, and must not fail the call that
+	// it is about. SIGSTOP has no handler, and takes effect when the call ends.
+	blocked |= 1 << (unix.SIGSTOP - 1)
 	forThread, _ := status.Number("SigPnd", 16)
 	forProcess, _ := status.Number("ShdPnd", 16)
 	threads, _ := status.Number("Threads", 10)

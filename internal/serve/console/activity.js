@@ -6,7 +6,9 @@ const maxRuns = 50;
 const feed = { session: "", tab: "activity", activity: [], blocked: [], runs: new Map() };
 
 const entryKey = (entry) => `${entry.project}/${entry.session}/${entry.seq}`;
-const isBlocked = (entry) => entry.decision === "deny";
+const isBlocked = (entry) => entry.decision === "deny" && entry.type !== "governance";
+// A command's success would take as much room as the command.
+const isNews = ({ action, detail }) => action !== "RunFinished" || detail.exit_code !== 0 || detail.notices;
 
 // newestFirst joins lists of entries that may overlap.
 function newestFirst(...lists) {
@@ -20,13 +22,13 @@ async function loadFeed(session) {
     get("/v1/log", { session, last: maxRows }), get("/v1/log", { session, last: maxRows, decision: "deny" }),
   ]);
   if (feed.session !== session) return;
-  feed.activity = newestFirst(all.entries, feed.activity);
-  feed.blocked = newestFirst(denied.entries, feed.blocked);
+  feed.activity = newestFirst(all.entries.filter(isNews), feed.activity);
+  feed.blocked = newestFirst(denied.entries.filter(isBlocked), feed.blocked);
   drawFeed();
 }
 
 function hearEntry(entry) {
-  if (feed.session && entry.session !== feed.session) return;
+  if (!isNews(entry) || (feed.session && entry.session !== feed.session)) return;
   for (const list of isBlocked(entry) ? [feed.activity, feed.blocked] : [feed.activity]) {
     if (list.some((known) => known.hash === entry.hash)) continue;
     list.unshift(entry);
@@ -80,7 +82,7 @@ function describe(entry) {
   switch (entry.action.split(":")[0]) {
     case "RunFinished":
       return {
-        label: `exit ${detail.exit_code}`, tone: detail.exit_code === 0 ? "plain" : "warn", why: detail.error,
+        label: `exit ${detail.exit_code}`, tone: detail.exit_code === 0 ? "plain" : "warn", why: detail.error ?? detail.notices?.join(" · "),
         title: detail.backend ? `Ended after ${detail.duration_ms.toLocaleString()} ms` : "Did not start",
       };
     case "SandboxDenied": return { label: "blocked", tone: "bad", subject: `${detail.kind} ${subject}`, why: because };
@@ -92,8 +94,8 @@ function describe(entry) {
     case "SessionStopped": return note("The session stopped", "bad", "stopped");
     case "SLOAlert": return note("The SLO's alert changed", alertTones[entry.decision], entry.decision);
   }
-  if (subject === undefined) return note(entry.action.replace(/(?<=[a-z])[A-Z]/g, (c) => " " + c.toLowerCase()), isBlocked(entry) ? "bad" : "plain");
-  if (isBlocked(entry)) return { label: "blocked", tone: "bad", subject, why: because };
+  if (subject === undefined) return note(entry.action.replace(/(?<=[a-z])[A-Z]/g, (c) => " " + c.toLowerCase()), entry.decision === "deny" ? "bad" : "plain");
+  if (isBlocked(entry)) return { label: detail.handling ? "injection" : "blocked", tone: "bad", subject, why: because };
   const approvers = detail.answered_by?.join(", ");
   return { label: approvers ? "approved" : "allowed", tone: "good", subject, why: approvers && [`by ${approvers}`, detail.approval].filter(Boolean).join(" · ") };
 }

@@ -132,6 +132,7 @@ addEventListener("keydown", (event) => {
 
 for (const tab of ["activity", "blocked", "output"]) byId(`tab-${tab}`).onclick = () => showTab(tab);
 byId("filter").oninput = drawFeed;
+byId("call").onclick = () => selectPrompt(1);
 byId("theme").onclick = toggleTheme;
 byId("verify").onclick = verify;
 byId("show-keys").onclick = () => byId("keys").showModal();

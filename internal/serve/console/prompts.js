@@ -28,8 +28,9 @@ function showPrompts(prompts) {
     clearTimeout(arming);
     arming = setTimeout(() => list.querySelectorAll("[data-allows]").forEach((button) => { button.disabled = false; }), armingDelay);
   }
-  byId("waiting").hidden = prompts.length === 0;
-  fill(byId("waiting-title"), `${prompts.length} waiting for you`, !list.contains(document.activeElement) && [" · select with ", element("kbd", "j")]);
+  byId("waiting").hidden = byId("call").hidden = prompts.length === 0;
+  fill(byId("waiting-title"), `${prompts.length} waiting for you`);
+  fill(byId("call"), `${prompts.length} waiting`, element("kbd", "j"));
   document.title = prompts.length > 0 ? `(${prompts.length}) jail` : "jail";
 }
 
