@@ -46,7 +46,7 @@ func (s *Server) admit(ctx context.Context, to netip.AddrPort) (r *route, server
 		return nil, nil, syscall.ECONNREFUSED
 	}
 	if to.Addr().IsLoopback() {
-		if server := s.dialInside(ctx, to.Port()); server != nil {
+		if server := s.dialInside(s.alive, to.Port()); server != nil {
 			return &route{inside: true}, server, nil
 		}
 	}
@@ -56,7 +56,7 @@ func (s *Server) admit(ctx context.Context, to netip.AddrPort) (r *route, server
 		r, err = s.judgeLiteral(ctx, to)
 	}
 	if err == nil && r.proxy == nil && r.addresses[0].IsLoopback() {
-		server, err = s.dial(ctx, r)
+		server, err = s.dial(s.alive, r)
 	}
 	return r, server, err
 }

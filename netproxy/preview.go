@@ -1,6 +1,10 @@
 package netproxy
 
-import "github.com/jail-sandbox/jail/profiles"
+import (
+	"errors"
+
+	"github.com/jail-sandbox/jail/profiles"
+)
 
 // Preview returns the decision about a connection to host:port, with no lookup,
 // packet or question. Address is zero where only DNS knows it; a real
@@ -12,9 +16,11 @@ func Preview(policy *profiles.Policy, authority string) (Connection, error) {
 	}
 	s := New(Config{Policy: policy})
 	defer s.Close()
-	r, refused := s.judgeHost(s.alive, to, "")
-	if refused != nil {
+	r, err := s.judgeHost(s.alive, to, "")
+	if refused, ok := errors.AsType[*refusal](err); ok {
 		return refused.Connection, nil
+	} else if err != nil {
+		return Connection{}, err
 	}
 	allowed, refused := s.judgeAddresses(r, s.fixedAddresses(to.host), true)
 	if refused != nil {

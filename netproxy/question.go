@@ -5,8 +5,9 @@ import (
 	"sync"
 )
 
-// questions holds those that are open, and those that got a no: a client that
-// retries must not wear the person down.
+// questions holds those that are open; those that got a no, since a client that
+// retries must not wear the person down; and those whose yes is unused, since
+// pausing a command for the question makes it start its connect again.
 type questions struct {
 	mu    sync.Mutex
 	about map[target]*question
@@ -20,9 +21,10 @@ type question struct {
 const maxQuestions = 4096
 
 // ask reports whether a host that is on neither list may be reached this time.
-func (s *Server) ask(ctx context.Context, to target) bool {
+// The error is that of ctx.
+func (s *Server) ask(ctx context.Context, to target) (bool, error) {
 	if s.config.Ask == nil {
-		return false
+		return false, nil
 	}
 	q, isNew := s.questions.join(to)
 	if isNew {
@@ -36,13 +38,12 @@ func (s *Server) ask(ctx context.Context, to target) bool {
 	}
 	select {
 	case <-q.answered:
-		// A yes waits to be used: a signal may have made its asker start again.
 		if q.yes {
 			s.questions.forget(to, q)
 		}
-		return q.yes
+		return q.yes, nil
 	case <-ctx.Done():
-		return false
+		return false, ctx.Err()
 	}
 }
 

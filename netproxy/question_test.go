@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -55,7 +56,7 @@ func TestParallelConnectionsShareOneQuestion(t *testing.T) {
 		var clients sync.WaitGroup
 		for range 20 {
 			clients.Go(func() {
-				if s.ask(t.Context(), target{"a.test", 443}) {
+				if yes, _ := s.ask(t.Context(), target{"a.test", 443}); yes {
 					admitted.Add(1)
 				}
 			})
@@ -69,19 +70,23 @@ func TestParallelConnectionsShareOneQuestion(t *testing.T) {
 	})
 }
 
-func TestAYesWaitsForOneRetry(t *testing.T) {
+func TestAYesWaitsForAConnectThatWasInterrupted(t *testing.T) {
 	policy := newWorld(t, "{}").config.Policy
 	synctest.Test(t, func(t *testing.T) {
-		answer, to := make(chan bool), target{"a.test", 443}
-		s := New(Config{Policy: policy, Ask: func(context.Context, string, uint16) bool { return <-answer }})
+		var log nettest.Journal[Connection]
+		answer := make(chan bool)
+		s := New(Config{Policy: policy, Observe: log.Add, Ask: func(context.Context, string, uint16) bool { return <-answer }})
 		interrupted, interrupt := context.WithCancel(t.Context())
 		interrupt()
-		s.ask(interrupted, to)
+		to := netip.MustParseAddrPort(publicIP + ":443")
+		_, err := s.Admit(interrupted, to)
+		wantError(t, err, "canceled")
 		answer <- true
-		close(answer)
 		synctest.Wait()
-		if retry, next := s.ask(t.Context(), to), s.ask(t.Context(), to); !retry || next {
-			t.Errorf("the retry is admitted: %v; the next connection: %v", retry, next)
+		// A second question would never be answered.
+		must(s.Admit(t.Context(), to))(t)(nil)
+		if len(log.All()) > 0 {
+			t.Errorf("logged %+v", log.All())
 		}
 	})
 }

@@ -46,7 +46,7 @@ func (s *Server) judgeHop(from *route, to target) *refusal {
 	decision := s.config.Policy.Connect(to.host, to.port)
 	switch {
 	case decision.Allowed:
-		refused, _ := errors.AsType[*refusal](s.findWay(s.alive, listedRoute(to, from.via, decision), false))
+		refused, _ := errors.AsType[*refusal](s.findWay(listedRoute(to, from.via, decision), false))
 		return refused
 	case decision.Ground != profiles.Unlisted:
 		return refuseByList(to, from.via, decision)

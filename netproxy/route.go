@@ -90,13 +90,17 @@ func (r *route) record() Connection {
 }
 
 // judge is the one decision about a connection. It reports a refusal, and
-// leaves an allowed connection to be reported when it is dialled.
+// leaves an allowed connection to be reported when it is dialled. ctx ends only
+// the wait for a person: a command that gets a signal every few milliseconds
+// would otherwise never see a lookup through.
 func (s *Server) judge(ctx context.Context, to target, via Via, plainHTTP bool) (*route, error) {
-	r, refused := s.judgeHost(ctx, to, via)
-	if refused != nil {
+	r, err := s.judgeHost(ctx, to, via)
+	if refused, ok := errors.AsType[*refusal](err); ok {
 		return nil, s.report(refused)
+	} else if err != nil {
+		return nil, err
 	}
-	err := s.findWay(ctx, r, plainHTTP)
+	err = s.findWay(r, plainHTTP)
 	if err == nil {
 		err = s.attachOpening(r)
 	}
@@ -115,7 +119,7 @@ func (s *Server) failed(c Connection, err error) error {
 	return fmt.Errorf("cannot reach %s: %w", c.Target(), err)
 }
 
-func (s *Server) judgeHost(ctx context.Context, to target, via Via) (*route, *refusal) {
+func (s *Server) judgeHost(ctx context.Context, to target, via Via) (*route, error) {
 	decision := s.config.Policy.Connect(to.host, to.port)
 	if decision.Allowed {
 		return listedRoute(to, via, decision), nil
@@ -133,7 +137,9 @@ func (s *Server) judgeHost(ctx context.Context, to target, via Via) (*route, *re
 			return nil, refuseByList(to, via, decision)
 		}
 	}
-	if !s.ask(ctx, to) {
+	if yes, err := s.ask(ctx, to); err != nil {
+		return nil, err
+	} else if !yes {
 		return nil, refuseByList(to, via, decision)
 	}
 	return r, nil
@@ -148,7 +154,7 @@ func listedRoute(to target, via Via, decision profiles.Decision) *route {
 const proxiedLookupTimeout = time.Second
 
 // findWay resolves the route's host, and keeps the addresses that are allowed.
-func (s *Server) findWay(ctx context.Context, r *route, plainHTTP bool) (err error) {
+func (s *Server) findWay(r *route, plainHTTP bool) (err error) {
 	if !isLoopback(r.host) {
 		if r.proxy, err = s.upstreams().For(r.target.String(), plainHTTP); err != nil {
 			return setupError{err}
@@ -161,7 +167,7 @@ func (s *Server) findWay(ctx context.Context, r *route, plainHTTP bool) (err err
 		if r.proxy != nil {
 			timeout = proxiedLookupTimeout
 		}
-		if addresses, err = s.lookUp(ctx, r.host, timeout); err != nil && r.proxy == nil {
+		if addresses, err = s.lookUp(r.host, timeout); err != nil && r.proxy == nil {
 			return err
 		}
 	}
@@ -172,8 +178,8 @@ func (s *Server) findWay(ctx context.Context, r *route, plainHTTP bool) (err err
 	return nil
 }
 
-func (s *Server) lookUp(ctx context.Context, name string, timeout time.Duration) ([]netip.Addr, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+func (s *Server) lookUp(name string, timeout time.Duration) ([]netip.Addr, error) {
+	ctx, cancel := context.WithTimeout(s.alive, timeout)
 	defer cancel()
 	if strings.Contains(name, ".") {
 		// The search list would turn it into a name that nobody allowed.
