@@ -88,9 +88,14 @@ func (n *runNetwork) environment(env []string) []string {
 	}
 	for _, entry := range entries {
 		prefix := entry[:strings.IndexByte(entry, '=')+1]
-		env = append(slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, prefix) }), entry)
+		env = append(slices.DeleteFunc(env, func(old string) bool { return replaces(prefix, old) }), entry)
 	}
 	return env
+}
+
+// replaces allows for npm, which reads its variables in either case.
+func replaces(prefix, entry string) bool {
+	return strings.HasPrefix(entry, prefix) || strings.HasPrefix(prefix, "npm_") && strings.HasPrefix(strings.ToLower(entry), prefix)
 }
 
 func (n *runNetwork) started(process sandbox.Process) error {

@@ -1,6 +1,7 @@
 package runca
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/x509"
 	"encoding/binary"
@@ -17,19 +18,30 @@ import (
 
 const (
 	bundlePrefix = "trust-"
-	allFile      = "bundle.pem"
-	extraFile    = "extra.pem"
+	sharedFile   = "bundle.pem"
 	javaFile     = "java.jks"
+	// nodeVariable adds to Node's own authorities. The others replace a tool's.
+	nodeVariable = "NODE_EXTRA_CA_CERTS"
 )
+
+// trustVariables are those through which tools take a PEM file.
+var trustVariables = [...]string{
+	"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "PIP_CERT", "CARGO_HTTP_CAINFO",
+	"AWS_CA_BUNDLE", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", "DENO_CERT", "NIX_SSL_CERT_FILE",
+	"npm_config_cafile", nodeVariable,
+}
 
 // A Bundle is a folder of trusted certificates for one run. It holds no key.
 type Bundle struct {
 	parent *os.Root
 	name   string
+	// entries point each of trustVariables at its file.
+	entries []string
 }
 
 // WriteBundle writes the system's certificates and extra to a new folder in
-// dir. env is the command's environment: what it trusted before stays trusted.
+// dir. env is the command's environment: a tool that it points at other
+// certificates keeps those.
 func WriteBundle(dir string, extra []*x509.Certificate, env []string) (*Bundle, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -40,20 +52,9 @@ func WriteBundle(dir string, extra []*x509.Certificate, env []string) (*Bundle, 
 		return nil, err
 	}
 	removeAbandoned(parent)
-	var extraBlocks [][]byte
-	for _, certificate := range extra {
-		extraBlocks = append(extraBlocks, certificate.Raw)
-	}
-	all := slices.Concat(extraBlocks, systemBlocks(variable(env, "SSL_CERT_FILE")))
-	nodeBlocks, _ := readBlocks(variable(env, "NODE_EXTRA_CA_CERTS"))
-
 	b := &Bundle{parent: parent, name: bundlePrefix + strconv.Itoa(os.Getpid()) + "-" + rand.Text()[:8]}
 	if err = parent.Mkdir(b.name, 0o700); err == nil {
-		err = errors.Join(
-			b.create(allFile, encodePEM(all)),
-			b.create(extraFile, encodePEM(slices.Concat(extraBlocks, nodeBlocks))),
-			b.create(javaFile, encodeJKS(all)),
-		)
+		err = b.fill(extra, env)
 	}
 	if err != nil {
 		b.Remove()
@@ -61,6 +62,29 @@ func WriteBundle(dir string, extra []*x509.Certificate, env []string) (*Bundle, 
 	}
 	return b, nil
 }
+
+func (b *Bundle) fill(extra []*x509.Certificate, env []string) error {
+	var extraBlocks [][]byte
+	for _, certificate := range extra {
+		extraBlocks = append(extraBlocks, certificate.Raw)
+	}
+	sharedSource := variable(env, "SSL_CERT_FILE")
+	shared := slices.Concat(extraBlocks, systemBlocks(sharedSource))
+	err := errors.Join(b.create(sharedFile, encodePEM(shared)), b.create(javaFile, encodeJKS(shared)))
+	for _, name := range trustVariables {
+		file := sharedFile
+		if source := cmp.Or(variable(env, name), variable(env, strings.ToUpper(name))); name == nodeVariable || source != "" && source != sharedSource {
+			if own, _ := readBlocks(source); own != nil || name == nodeVariable {
+				file = strconv.Itoa(len(b.entries)) + ".pem"
+				err = errors.Join(err, b.create(file, encodePEM(slices.Concat(extraBlocks, own))))
+			}
+		}
+		b.entries = append(b.entries, name+"="+b.path(file))
+	}
+	return err
+}
+
+func (b *Bundle) path(file string) string { return filepath.Join(b.parent.Name(), b.name, file) }
 
 func (b *Bundle) create(name string, content []byte) error {
 	file, err := b.parent.OpenFile(filepath.Join(b.name, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o400)
@@ -94,20 +118,10 @@ func alive(pid int) bool {
 // Variables returns the entries that point tools at the bundle, given the
 // command's environment so far.
 func (b *Bundle) Variables(env []string) []string {
-	dir := filepath.Join(b.parent.Name(), b.name)
-	var entries []string
-	for _, name := range []string{
-		"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "PIP_CERT", "CARGO_HTTP_CAINFO",
-		"AWS_CA_BUNDLE", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", "DENO_CERT", "NIX_SSL_CERT_FILE",
-	} {
-		entries = append(entries, name+"="+filepath.Join(dir, allFile))
-	}
 	// Java's quoting has no escapes, but adjacent quoted pieces are joined.
-	store := `"` + strings.ReplaceAll(filepath.Join(dir, javaFile), `"`, `"'"'"`) + `"`
-	return append(entries,
-		"NODE_EXTRA_CA_CERTS="+filepath.Join(dir, extraFile),
-		"JAVA_TOOL_OPTIONS="+strings.TrimSpace(variable(env, "JAVA_TOOL_OPTIONS")+" -Djavax.net.ssl.trustStore="+store),
-	)
+	store := `"` + strings.ReplaceAll(b.path(javaFile), `"`, `"'"'"`) + `"`
+	return append(slices.Clip(b.entries),
+		"JAVA_TOOL_OPTIONS="+strings.TrimSpace(variable(env, "JAVA_TOOL_OPTIONS")+" -Djavax.net.ssl.trustStore="+store))
 }
 
 // Remove deletes the bundle.

@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"syscall"
+
+	"github.com/jail-sandbox/jail/internal/jsonc"
 )
 
 const maxCertificateFile = 8 << 20
@@ -43,8 +45,9 @@ func readBlocks(path string) ([][]byte, error) {
 		return nil, err
 	}
 	var blocks [][]byte
-	// Files that were joined with cat have byte order marks in the middle.
-	for block, rest := pem.Decode(bytes.ReplaceAll(content, []byte("\ufeff"), nil)); block != nil; block, rest = pem.Decode(rest) {
+	// Where files were joined with cat, one may start in the last line of another.
+	text := bytes.ReplaceAll(jsonc.Text(content), []byte("-----BEGIN"), []byte("\n-----BEGIN"))
+	for block, rest := pem.Decode(bytes.ReplaceAll(text, []byte("\ufeff"), nil)); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type == "CERTIFICATE" {
 			blocks = append(blocks, block.Bytes)
 		}

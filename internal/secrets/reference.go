@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/jail-sandbox/jail/internal/jsonc"
 )
 
 // MaxSize is the most that a secret may hold.
@@ -91,7 +93,7 @@ func readBounded(r io.Reader) ([]byte, error) {
 }
 
 func clean(value []byte) (string, error) {
-	value = bytes.TrimSpace(bytes.TrimPrefix(value, []byte("\ufeff")))
+	value = bytes.TrimSpace(jsonc.Text(value))
 	switch {
 	case len(value) == 0:
 		return "", errors.New("not set, or empty")
