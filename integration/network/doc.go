@@ -1,0 +1,3 @@
+// Package network runs real clients in the sandbox against servers of the
+// tests' own.
+package network
