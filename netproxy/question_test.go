@@ -82,12 +82,14 @@ func TestAYesWaitsForAConnectThatWasInterrupted(t *testing.T) {
 		_, err := s.Admit(interrupted, to)
 		wantError(t, err, "canceled")
 		answer <- true
+		close(answer)
 		synctest.Wait()
-		// A second question would never be answered.
 		must(s.Admit(t.Context(), to))(t)(nil)
 		if len(log.All()) > 0 {
 			t.Errorf("logged %+v", log.All())
 		}
+		_, err = s.Admit(t.Context(), to)
+		wantError(t, err, "not on the allowlist")
 	})
 }
 
