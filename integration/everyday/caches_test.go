@@ -122,12 +122,17 @@ func TestCargoBorrowsCratesAndIgnoresItsToken(t *testing.T) {
 			f.Setenv("PATH", strings.TrimSpace(string(sysroot))+"/bin:/usr/bin:/bin")
 			f.Tool("cargo")
 			f.Write(f.InHome(".cargo/credentials.toml"), "[registry]\ntoken = \""+harness.Secret+"\"\n")
-			f.Write(f.InHome(".cargo/config.toml"), "[env]\nWHO = \"configured\"\n")
+			registry := httptest.NewServer(http.FileServer(http.Dir(f.Outside)))
+			t.Cleanup(registry.Close)
+			f.Write(f.InHome(".cargo/config.toml"), "[env]\nWHO = 'configured'\n[registries.ours]\nindex = 'sparse+"+registry.URL+"/'\n")
+			f.Write(f.InOutside("config.json"), `{"dl": "`+registry.URL+`/{crate}.tgz"}`)
 		},
-		setUp: `(cd ../outside; cargo init -q --lib --name dep; git add .; git commit -qm dep)
-			cargo init -q --name app; echo "dep = { git = 'file://$PWD/../outside' }" >>Cargo.toml
-			echo 'fn main() { println!("{} {}", dep::add(1, 2), env!("WHO")) }' >src/main.rs; cargo fetch -q; rm -rf ../outside/.git`,
-		script: `cargo run -q --offline; touch src/main.rs; cargo run -q --offline; cargo new -q ../work/new --vcs git`, want: "3 configured\n3 configured\n",
+		setUp: `(cd ../outside; cargo new -q --lib dep; git -C dep add .; git -C dep commit -qm dep
+			cargo new -q --lib --vcs none --name z z-0.1.0; tar czf z.tgz z-0.1.0; mkdir 1
+			printf '{"name":"z","vers":"0.1.0","deps":[],"features":{},"cksum":"%.64s"}' "$(sha256sum z.tgz)" >1/z)
+			cargo init -q --name app; printf '%s\n' "dep.git = 'file://$PWD/../outside/dep'" "z = { version = '0.1', registry = 'ours' }" >>Cargo.toml
+			echo 'fn main() { println!("{} {}", dep::add(1, z::add(1, 1)), env!("WHO")) }' >src/main.rs; cargo fetch -q; rm -rf ../outside/{dep,z.tgz}`,
+		script: `cargo run -q --offline; touch src/main.rs; cargo run -q --offline; cargo new -q new --vcs git`, want: "3 configured\n3 configured\n",
 	})
 }
 

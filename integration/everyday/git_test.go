@@ -139,8 +139,18 @@ func TestGitConfigThatRunsCodeIsRefusedByName(t *testing.T) {
 		f.Settings(`{"sandbox": {"filesystem": {"gitConfig": "readOnly"}}}`)
 		f.Confine("--", "make", "name").Run().WantFailure().WantStderr("readOnly")
 		wantEqual(t, "the config", f.Read(".git/config"), before)
+		f.Confine("--allow-write", ".git/config", "--", "make", "arm").Run().WantExit(0)
 		f.Control("make", "arm", "name").Run().WantExit(0)
 	})
+}
+
+func TestAGitTemplateWithHooksNamesTheWayRound(t *testing.T) {
+	t.Parallel()
+	f := harness.New(t)
+	f.WriteExecutable(f.InHome("template/hooks/pre-commit"), "#!/bin/sh\n")
+	outside(f, "git config --global init.templateDir ~/template; git init -q control; test -x control/.git/hooks/pre-commit")
+	f.Script("git init -q a").Run().WantFailure().WantStderr("pass --template= to git")
+	f.Script("git init -q --template= b").Run().WantExit(0).WantQuiet()
 }
 
 func TestCheckoutOfAProtectedFileSaysWhatToDo(t *testing.T) {

@@ -44,6 +44,9 @@ func (j *Judge) admitGit(w write, at place) Ruling {
 		allowed = true
 	case at.role == sample:
 		allowed = w.Op == Create || w.Op == Metadata || j.made[w.view.source(at.anchor)]
+	case at.role == hook && j.made[at.gitDir] && !w.view.has(at.gitDir+"/HEAD"):
+		// git writes HEAD after it has copied the template.
+		return Ruling{Denial: deny(w.Path, at.refusal(w.Path).Rule, "if the hook comes from your git template, pass --template= to git")}
 	case at.role == hook || at.role == oldRemote:
 	case w.Op == Mkdir:
 		allowed = true
