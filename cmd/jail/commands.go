@@ -5,6 +5,7 @@ import "github.com/spf13/cobra"
 // subcommands lists every subcommand, in alphabetical order.
 func subcommands() []*cobra.Command {
 	return []*cobra.Command{
+		newActionCommand(),
 		newCacheCommand(),
 		newCheckCommand(),
 		newCompletionCommand(),
