@@ -129,3 +129,34 @@ need_mcp_client() {
 	say "installing the MCP client for TypeScript $version"
 	npm install --silent --ignore-scripts --no-audit --no-fund --prefix "$prefix" "@modelcontextprotocol/client@$version"
 }
+
+# need_program COMMAND CONDA-PACKAGE... puts a program on PATH, from conda-forge if it is missing.
+need_program() {
+	local name=$1
+	shift
+	! command -v "$name" >/dev/null || return 0
+	need_tools_dir
+	if [ ! -x "$tools/$name/bin/$name" ]; then
+		command -v micromamba >/dev/null || die "install $name, or micromamba so that this script can"
+		say "installing $*"
+		micromamba create -q -y -p "$tools/$name" -c conda-forge "$@" >&2
+	fi
+	PATH=$PATH:$tools/$name/bin
+}
+
+# use_scratch makes the folder $scratch. At exit it goes, and this script's background jobs end.
+use_scratch() {
+	scratch=$(mktemp -d /var/tmp/jail-scratch.XXXXXX)
+	trap 'jobs -p | xargs -r kill -9 2>/dev/null; wait 2>/dev/null; chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
+}
+
+free_port() { python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'; }
+
+# eventually retries a command for up to three minutes.
+eventually() {
+	local deadline=$((SECONDS + 180))
+	until "$@" >/dev/null 2>&1; do
+		[ "$SECONDS" -lt "$deadline" ] || die "gave up waiting for: $*"
+		sleep 0.5
+	done
+}

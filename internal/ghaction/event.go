@@ -132,7 +132,7 @@ func (e *event) isForeign(repository string) bool {
 // someone else's request must not lend it the author's rights.
 func mentions(text, phrase string) bool {
 	fenced := false
-	for line := range strings.Lines(strings.ToLower(text)) {
+	for line := range strings.Lines(strings.ToLower(withoutComments(text))) {
 		line = strings.TrimSpace(line)
 		if strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") {
 			fenced = !fenced
@@ -141,6 +141,17 @@ func mentions(text, phrase string) bool {
 		}
 	}
 	return false
+}
+
+// withoutComments removes what GitHub does not show.
+func withoutComments(text string) string {
+	var shown strings.Builder
+	for text != "" {
+		before, comment, _ := strings.Cut(text, "<!--")
+		shown.WriteString(before)
+		_, text, _ = strings.Cut(comment, "-->")
+	}
+	return shown.String()
 }
 
 func hasWord(line, word string) bool {

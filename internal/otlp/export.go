@@ -13,6 +13,8 @@ import (
 const (
 	pollInterval = time.Second
 	longestPause = time.Minute
+	// lastChance fits within the 30 seconds that Kubernetes gives a container to stop.
+	lastChance = 20 * time.Second
 )
 
 // An Export sends projects' logs to a collector, from where the last one stopped.
@@ -52,14 +54,15 @@ func (e *Export) drain(ctx context.Context, project audit.Project) error {
 	return errors.Join(err, outbox.Close())
 }
 
-// Follow keeps sending until ctx ends, and waits out every outage.
+// Follow keeps sending until ctx ends, and waits out every outage. It then sends
+// the rest, since the logs may be about to vanish with their machine.
 func (e *Export) Follow(ctx context.Context) error {
 	for backoff := time.Duration(0); ; {
 		err := e.Once(ctx)
 		pause := pollInterval
 		switch down, isOutage := errors.AsType[outage](err); {
 		case ctx.Err() != nil:
-			return nil
+			return e.finish(ctx)
 		case isOutage:
 			if backoff == 0 {
 				e.Warn(err)
@@ -74,8 +77,14 @@ func (e *Export) Follow(ctx context.Context) error {
 		}
 		select {
 		case <-ctx.Done():
-			return nil
+			return e.finish(ctx)
 		case <-time.After(pause):
 		}
 	}
+}
+
+func (e *Export) finish(ended context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), lastChance)
+	defer cancel()
+	return e.Once(ctx)
 }

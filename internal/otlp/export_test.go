@@ -202,3 +202,17 @@ func TestTheCollectorComesFromTheStandardVariables(t *testing.T) {
 		t.Errorf("with a malformed header: got %v", err)
 	}
 }
+
+func TestFollowSendsTheRestWhenItIsStopped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, 3)
+		ctx, stop := context.WithCancel(t.Context())
+		done := make(chan error)
+		go func() { done <- r.Follow(ctx) }()
+		synctest.Wait()
+		r.add(t, 2)
+		stop()
+		must(t, <-done)
+		r.wantWholeLog(t)
+	})
+}
