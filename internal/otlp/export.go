@@ -57,12 +57,17 @@ func (e *Export) drain(ctx context.Context, project audit.Project) error {
 // Follow keeps sending until ctx ends, and waits out every outage. It then sends
 // the rest, since the logs may be about to vanish with their machine.
 func (e *Export) Follow(ctx context.Context) error {
+	// A request that was cancelled in flight would have to be sent twice.
+	sending, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastChance, giveUp) })()
 	for backoff := time.Duration(0); ; {
-		err := e.Once(ctx)
+		isLast := ctx.Err() != nil
+		err := e.Once(sending)
 		pause := pollInterval
 		switch down, isOutage := errors.AsType[outage](err); {
-		case ctx.Err() != nil:
-			return e.finish(ctx)
+		case isLast:
+			return err
 		case isOutage:
 			if backoff == 0 {
 				e.Warn(err)
@@ -77,14 +82,7 @@ func (e *Export) Follow(ctx context.Context) error {
 		}
 		select {
 		case <-ctx.Done():
-			return e.finish(ctx)
 		case <-time.After(pause):
 		}
 	}
-}
-
-func (e *Export) finish(ended context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), lastChance)
-	defer cancel()
-	return e.Once(ctx)
 }

@@ -64,7 +64,7 @@ func (r *rig) RoundTrip(request *http.Request) (*http.Response, error) {
 	if r.refuse == nil || !r.refuse(response, body) {
 		r.accepted.Write(append(body, '\n'))
 	}
-	return response.Result(), err
+	return response.Result(), errors.Join(err, request.Context().Err())
 }
 
 // wantWholeLog checks that the bodies of the entries received are the log, byte for byte.
@@ -207,12 +207,14 @@ func TestFollowSendsTheRestWhenItIsStopped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, 3)
 		ctx, stop := context.WithCancel(t.Context())
-		done := make(chan error)
-		go func() { done <- r.Follow(ctx) }()
-		synctest.Wait()
-		r.add(t, 2)
-		stop()
-		must(t, <-done)
+		r.refuse = func(http.ResponseWriter, []byte) bool {
+			if r.Sent == 0 {
+				stop() // with a request in flight, which is not to be sent twice
+				r.add(t, 2)
+			}
+			return false
+		}
+		must(t, r.Follow(ctx))
 		r.wantWholeLog(t)
 	})
 }
