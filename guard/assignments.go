@@ -139,6 +139,11 @@ func (w *walker) array(a *syntax.Assign) value {
 			items = append(items, w.fields([]*syntax.Word{element.Value})...)
 		}
 	}
+	if rest := w.src[min(int(a.Array.End().Offset()), len(w.src)):]; strings.HasPrefix(rest, "#") {
+		// The parser sees a comment in a=(b)#c, and bash does not.
+		line, _, _ := strings.Cut(rest, "\n")
+		w.maybe(func() { w.runCode(argv.Word{Text: "_=" + line + argv.Hole, Origin: argv.Data}, false, nil) })
+	}
 	w.markArray(a.Name.Value)
 	if sparse {
 		return vague(listOf(items).origin())
@@ -153,6 +158,15 @@ type declaration struct {
 
 func (d declaration) has(letters string) bool { return strings.ContainsAny(d.on, letters) }
 
+func withLetters(letters, option string) string {
+	for _, letter := range "aAcfFgilnprux" {
+		if strings.ContainsRune(option, letter) && !strings.ContainsRune(letters, letter) {
+			letters += string(letter)
+		}
+	}
+	return letters
+}
+
 // declaration walks a builtin whose arguments the parser took for assignments.
 func (w *walker) declaration(clause *syntax.DeclClause) {
 	for _, a := range clause.Assigns {
@@ -166,7 +180,9 @@ func (w *walker) declaration(clause *syntax.DeclClause) {
 		switch {
 		case a.Name == nil:
 			words = append(words, w.fields([]*syntax.Word{a.Value})...)
-			d.on += words[len(words)-1].Text
+			if last := words[len(words)-1]; isOption(last) {
+				d.on = withLetters(d.on, last.Text)
+			}
 		case a.Naked:
 			w.arithmetic(a.Index)
 			words = append(words, argv.Literal(a.Name.Value))
@@ -200,9 +216,9 @@ func (w *walker) declare(c *Command, values map[int]value) {
 		switch {
 		case i == 0:
 		case word.Known() && strings.HasPrefix(name, "-"):
-			d.on += name
+			d.on = withLetters(d.on, name)
 		case word.Known() && strings.HasPrefix(name, "+"):
-			d.off += name
+			d.off = withLetters(d.off, name)
 		case d.has("n") && d.builtin != "export" || d.builtin == "nameref":
 			// Through a reference, any later assignment could reach any variable.
 			w.unknown(c.written)

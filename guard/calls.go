@@ -116,6 +116,9 @@ func (w *walker) runProgram(c call) {
 		w.stdout.blur(0)
 	}
 	for _, inner := range facts.Inner {
+		if inner.FromInput {
+			inner.Args = withOrigin(inner.Args, w.stdin.Origin)
+		}
 		w.runInner(command, inner)
 	}
 	switch {
@@ -132,12 +135,26 @@ func (w *walker) runProgram(c call) {
 	w.stdin = consumed(w.stdin)
 }
 
+// withOrigin adds to the origin of each unknown word.
+func withOrigin(words []argv.Word, origin argv.Origin) []argv.Word {
+	words = slices.Clone(words)
+	for i := range words {
+		if !words[i].Known() {
+			words[i].Origin |= origin
+		}
+	}
+	return words
+}
+
 // runUnknown allows for the name expanding to nothing, as $SUDO often does, or
 // to a builtin that sets variables.
 func (w *walker) runUnknown(c *Command) {
 	if len(c.words) > 1 && c.words[0].Splits && programs.Knows(c.words[1].Text) && w.enter() {
 		w.runProgram(call{words: c.words[1:], parent: c})
 		w.leave()
+	}
+	if name := c.words[0]; !name.Splits && name.Origin&argv.Data != 0 && !strings.Contains(name.Text, "/") {
+		w.forget()
 	}
 }
 

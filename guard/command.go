@@ -21,6 +21,8 @@ type Command struct {
 	Dangers []Danger
 
 	call
+	// line is the words as a pattern sees them.
+	line string
 	// plain is the command without its global options.
 	plain []argv.Word
 	// env holds the assignments that could change what the program does.

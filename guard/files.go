@@ -21,6 +21,9 @@ func (w *walker) files(files []File, word argv.Word, use Use) []File {
 	if rest := strings.TrimLeft(text, argv.Hole); use == RemoveTree && word.Origin&argv.Inherited != 0 && (rest == "/" || rest == "/*") {
 		text = rest // "$DIR"/* with DIR unset
 	}
+	if use == RemoveTree && word.Origin&argv.Everything != 0 && text == argv.Hole {
+		text = "."
+	}
 	if text == "" || text[0] == argv.Hole[0] || len(text) > longestPath || isStream(text) {
 		return files
 	}

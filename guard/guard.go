@@ -107,17 +107,10 @@ func (a *Analysis) ReadOnly() bool {
 // does nothing else: it opens no file, sets no variable that could steer a
 // program, and runs no other command, however harmless.
 func (a *Analysis) Only(specifiers ...string) bool {
-	ran := false
 	for _, command := range a.Commands {
-		if len(command.Args) == 0 {
-			if command.Effect != ReadsOnly || len(command.Files) > 0 {
-				return false
-			}
-			continue
-		}
-		if ran = true; command.function || !slices.ContainsFunc(specifiers, command.AllowedBy) {
+		if command.function || !slices.ContainsFunc(specifiers, command.AllowedBy) {
 			return false
 		}
 	}
-	return ran && !a.steers
+	return len(a.Commands) > 0 && !a.steers
 }

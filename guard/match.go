@@ -130,11 +130,11 @@ func (c *Command) isNamedBy(pattern argv.Pattern) bool {
 	case len(c.env) > 0:
 		return strings.Contains(program, "=") && pattern.Matches(argv.Line(slices.Concat(c.env, c.words)))
 	case isSystemProgram(name) && !strings.Contains(program, "/"):
-		return pattern.Matches(argv.Line(c.words)[len(name)-len(argv.Base(name)):])
+		return pattern.Matches(c.line[len(name)-len(argv.Base(name)):])
 	case strings.Contains(name, "/") && (!strings.Contains(program, "/") || strings.Count(name, "..") > strings.Count(program, "..")):
 		return false
 	}
-	return pattern.Matches(argv.Line(c.words))
+	return pattern.Matches(c.line)
 }
 
 // isSpeltBy compares unknown words by their source.

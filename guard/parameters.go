@@ -161,8 +161,12 @@ func (e *expansion) list(v value, apart bool, in setting) {
 const longestEdited = 512
 
 // operate applies the operator of ${name...}.
-func (e *expansion) operate(p *syntax.ParamExp, v value, many bool, in setting) value {
+func (e *expansion) operate(p *syntax.ParamExp, v value, many bool, in setting) (result value) {
 	origin := v.origin()
+	if e.hidesProcess(p) && (in == unquoted || p.Exp == nil || p.Exp.Op > syntax.AssignUnsetOrNull) {
+		e.runText(asSubstitutions(strings.TrimPrefix(e.written(p), "$")))
+		defer func() { result = vague(argv.Data) }()
+	}
 	switch {
 	case p.Slice != nil:
 		e.arithmetic(p.Slice.Offset)
@@ -193,6 +197,13 @@ func (e *expansion) operate(p *syntax.ParamExp, v value, many bool, in setting) 
 		}
 	}
 	return vague(origin)
+}
+
+// hidesProcess reports whether an operand holds a process substitution, which
+// the parser takes for plain text there.
+func (w *walker) hidesProcess(p *syntax.ParamExp) bool {
+	source := w.written(p)
+	return w.spend(len(source)/stepCost) && (strings.Contains(source, "<(") || strings.Contains(source, ">("))
 }
 
 // isLiteral reports whether an operator's operands are short and plain.

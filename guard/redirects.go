@@ -116,11 +116,13 @@ func (w *walker) hereDocument(r *syntax.Redirect) argv.Word {
 		return argv.Word{}
 	}
 	var body argv.Word
+	source := w.written(r.Hdoc)
 	if delimiter := r.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
-		body = argv.Literal(withoutLineEnds(r.Hdoc.Lit()))
+		body = argv.Literal(withCarriageReturns(r.Hdoc.Lit()))
 	} else {
-		body = w.document(r.Hdoc)
+		body, source = w.document(r.Hdoc), strings.ReplaceAll(source, "\\\n", "")
 	}
+	w.checkEnd(r, source)
 	if r.Op == syntax.DashHdoc {
 		var stripped strings.Builder
 		for line := range strings.Lines(body.Text) {
@@ -129,6 +131,24 @@ func (w *walker) hereDocument(r *syntax.Redirect) argv.Word {
 		body.Text = stripped.String()
 	}
 	return body
+}
+
+// checkEnd finds a here-document that bash ends earlier than the parser does:
+// at a delimiter that is inside a substitution, split over two lines, or before
+// the ) of the substitution that holds the document.
+func (w *walker) checkEnd(r *syntax.Redirect, rest string) {
+	delimiter := w.text(r.Word).Text
+	for w.spend(len(rest) / stepCost); rest != ""; {
+		var line string
+		if line, rest, _ = strings.Cut(rest, "\n"); r.Op == syntax.DashHdoc {
+			line = strings.TrimLeft(line, "\t")
+		}
+		after, starts := strings.CutPrefix(line, delimiter)
+		if starts && (after == "" || w.substitutions > 0 && strings.Contains(after, ")")) && strings.TrimSpace(rest) != "" {
+			w.maybe(func() { w.runCode(argv.Word{Text: rest + argv.Hole, Origin: argv.Data}, false, nil) })
+			return
+		}
+	}
 }
 
 // open lists the file of a redirection, and returns its name.

@@ -49,6 +49,11 @@ func (w *walker) runSource(src string, strict bool) {
 	if err != nil && strings.Contains(src, "\r\n") {
 		err = w.runReading(strings.ReplaceAll(strings.ReplaceAll(src, "\r\n", "\n"), "\r", carriageReturn))
 	}
+	if joined := joinOperators(src); err == nil && len(joined) < len(src) && w.spend(len(src)) {
+		w.repeats++
+		w.maybe(func() { err = w.runReading(strings.ReplaceAll(joined, "\r", carriageReturn)) })
+		w.repeats--
+	}
 	switch {
 	case err == nil:
 	case strict:
@@ -58,11 +63,28 @@ func (w *walker) runSource(src string, strict bool) {
 	}
 }
 
+// joinOperators takes out each line continuation that follows a $. Bash reads
+// on as if it were not there, and the parser does not.
+func joinOperators(src string) string {
+	const continuation = "\\\n"
+	pieces := strings.Split(src, "$"+continuation)
+	for i := 1; i < len(pieces); i++ {
+		for strings.HasPrefix(pieces[i], continuation) {
+			pieces[i] = pieces[i][len(continuation):]
+		}
+	}
+	return strings.Join(pieces, "$")
+}
+
 func (w *walker) runReading(src string) error {
 	stmts, err := parse(src)
-	if delimiter, ok := openHeredoc(err); ok {
-		// Bash warns, and lets the end of the script close it.
-		src += "\n" + delimiter + "\n"
+	for repairs := 0; err != nil && repairs < mostRepairs && w.work < w.patience; repairs++ {
+		repaired, ok := repair(src, err)
+		if !ok {
+			break
+		}
+		w.spend(len(src))
+		src = repaired
 		stmts, err = parse(src)
 	}
 	outer := w.src
@@ -72,11 +94,51 @@ func (w *walker) runReading(src string) error {
 	return err
 }
 
-func openHeredoc(err error) (delimiter string, ok bool) {
-	if parseErr, isParseErr := errors.AsType[syntax.ParseError](err); isParseErr {
-		delimiter, ok = strings.CutPrefix(parseErr.Text, "unclosed here-document ")
+const mostRepairs = 8
+
+// repair rewrites two things that bash accepts and the parser does not.
+func repair(src string, err error) (string, bool) {
+	parseErr, ok := errors.AsType[syntax.ParseError](err)
+	if !ok {
+		return "", false
 	}
-	return strings.Trim(delimiter, "`'\""), ok
+	if delimiter, ok := strings.CutPrefix(parseErr.Text, "unclosed here-document "); ok {
+		// Bash warns, and lets the end of a substitution or of the script close it.
+		line, from := "\n"+strings.Trim(delimiter, "`'\""), min(int(parseErr.Pos.Offset()), len(src))
+		if at := strings.Index(src[from:], line+")"); at >= 0 && strings.Contains(src[:from], "$(") {
+			return src[:from+at+len(line)] + "\n" + src[from+at+len(line):], true
+		}
+		return src + line + "\n", true
+	}
+	open := strings.LastIndex(src[:min(int(parseErr.Pos.Offset())+3, len(src))], "((")
+	if open < 0 || !isTwoSubshells(src[open+2:]) {
+		return "", false
+	}
+	return src[:open+1] + " " + src[open+1:], true
+}
+
+// isTwoSubshells reports whether the text after "((" closes its parentheses
+// one by one, so that it is no arithmetic.
+func isTwoSubshells(text string) bool {
+	var quote byte
+	for i, depth := 0, 0; i+1 < len(text); i++ {
+		switch c := text[i]; {
+		case c == quote:
+			quote = 0
+		case c == '\\' && quote != '\'':
+			i++
+		case quote != 0:
+		case c == '\'' || c == '"' || c == '`':
+			quote = c
+		case c == '(':
+			depth++
+		case c == ')':
+			if depth--; depth < 0 {
+				return text[i+1] != ')'
+			}
+		}
+	}
+	return false
 }
 
 func withValidBytes(src string) string {
@@ -94,13 +156,7 @@ func withValidBytes(src string) string {
 	return string(valid)
 }
 
-// withoutLineEnds lets a script saved with CRLF read like any other.
-func withoutLineEnds(text string) string {
-	if !strings.Contains(text, carriageReturn) {
-		return text
-	}
-	return strings.ReplaceAll(text, carriageReturn, "\r")
-}
+func withCarriageReturns(text string) string { return strings.ReplaceAll(text, carriageReturn, "\r") }
 
 func (w *walker) syntaxError(err error) *Error {
 	var pos syntax.Pos

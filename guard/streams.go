@@ -6,6 +6,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 
 	"github.com/jail-sandbox/jail/internal/argv"
+	"github.com/jail-sandbox/jail/internal/programs"
 )
 
 // An output collects what commands print. A nil one drops it.
@@ -42,7 +43,9 @@ func (w *walker) capture(walk func()) argv.Word {
 }
 
 // consumed is what is left of an input after a command may have read from it.
-func consumed(input argv.Word) argv.Word { return argv.Unknown(input.Origin | argv.Data) }
+func consumed(input argv.Word) argv.Word {
+	return argv.Unknown(input.Origin&^argv.Everything | argv.Data)
+}
 
 // print works out a program's output, as far as that is possible.
 func (w *walker) print(c *Command, downloads bool) {
@@ -69,7 +72,6 @@ func (w *walker) printed(c *Command) (argv.Word, bool) {
 	if isSystemProgram(name) {
 		name = argv.Base(name)
 	}
-	operands := argv.Grammar{}.Parse(args)
 	switch {
 	case len(c.env) > 0 && name != "echo" && name != "printf":
 	case name == "echo":
@@ -85,10 +87,9 @@ func (w *walker) printed(c *Command) (argv.Word, bool) {
 		return w.contentOf(args[0])
 	case name == "which" && len(args) == 1 && args[0].Known():
 		return argv.Word{Text: argv.Hole + "/" + args[0].Text + "\n", Origin: argv.Data}, true
-	case name == "nproc", name == "wc" && len(operands.Operands) == 0 && !operands.Unsure,
-		name == "date" && len(args) == 1 && argv.Set("+%s +%s%N +%N +%Y +%H").Has(args[0].Text),
-		name == "id" && len(args) == 1 && argv.Set("-u -g").Has(args[0].Text),
-		name == "seq" && listOf(args).origin()&argv.Data == 0:
+	case programs.ListsEverything(name, args):
+		return argv.Word{Text: argv.Hole + "\n", Origin: argv.Data | argv.Everything}, true
+	case programs.PrintsNumbers(name, args):
 		return argv.Word{Text: argv.Hole + "\n"}, true
 	}
 	return argv.Word{}, false

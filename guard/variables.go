@@ -84,9 +84,9 @@ func originOf(word argv.Word) argv.Origin {
 	case word.Text == "":
 		return argv.Inherited
 	case strings.Trim(word.Text, "0123456789-\n"+argv.Hole) != "":
-		return word.Origin | argv.Data
+		return word.Origin&^argv.Everything | argv.Data
 	}
-	return word.Origin
+	return word.Origin &^ argv.Everything
 }
 
 // merge returns what is known of a variable that has either of two values.

@@ -23,7 +23,8 @@ type walker struct {
 	parent *Command
 	// pipeline is the source of a pipeline whose first command is still to come.
 	pipeline string
-	depth    int
+	// depth counts the levels of nesting, and substitutions those of that kind.
+	depth, substitutions int
 
 	// work grows with every step. Past patience the walker stops going back
 	// over loops and functions, and well past that it refuses the script.
@@ -110,6 +111,9 @@ func (w *walker) enter() bool {
 
 func (w *walker) leave() { w.depth-- }
 
+// longestParent bounds a command whose allow rule may cover those that it starts.
+const longestParent = 4096
+
 // add lists a command, unless it is one met before on another round of a loop
 // or another call of a function.
 func (w *walker) add(c *Command) {
@@ -118,9 +122,13 @@ func (w *walker) add(c *Command) {
 	for i, word := range c.words {
 		c.Args[i] = word.String()
 	}
+	c.line = argv.Line(c.words)
+	if c.parent != nil && len(c.parent.line) > longestParent {
+		c.parent = nil
+	}
 	if w.repeats > 0 {
 		key := c.identity()
-		if w.seen[key] {
+		if w.spend(len(key) / 4); w.seen[key] {
 			return
 		}
 		if w.seen == nil {

@@ -184,16 +184,17 @@ func (e *expansion) parts(parts []syntax.WordPart, in setting) {
 			e.parameter(p, in)
 		case *syntax.CmdSubst:
 			e.expanded(e.substitute(p.Stmts), in)
+			// ${ cmd; } can change the shell itself.
+			if p.TempFile || p.ReplyVar || p.Backquotes && e.endsEarlier(p) {
+				e.unknown(e.written(p))
+			}
 		case *syntax.ArithmExp:
 			e.arithmetic(p.X)
 			e.add(argv.Unknown(0))
 		case *syntax.ProcSubst:
 			e.add(e.processSubstitution(p))
 		case *syntax.ExtGlob:
-			e.runText(p.Pattern.Value)
-			if strings.Contains(p.Pattern.Value, "<(") || strings.Contains(p.Pattern.Value, ">(") {
-				e.unknown(e.written(p))
-			}
+			e.runText(asSubstitutions(p.Pattern.Value))
 			e.add(argv.Literal(p.Op.String() + p.Pattern.Value + ")"))
 			e.field.Glob = !e.single
 		default:
@@ -203,8 +204,29 @@ func (e *expansion) parts(parts []syntax.WordPart, in setting) {
 	}
 }
 
+// endsEarlier reports whether bash, which looks for the closing backquote
+// before it looks at quotes, would find another than the parser did.
+func (w *walker) endsEarlier(p *syntax.CmdSubst) bool {
+	inside := w.between(p.Left, p.Right)
+	nested := strings.HasPrefix(inside, `\`) || strings.HasSuffix(w.src[:min(int(p.Left.Offset()), len(w.src))], `\`)
+	inside = strings.TrimPrefix(strings.TrimLeft(inside, `\`), "`")
+	for i := 0; i < len(inside); i++ {
+		if inside[i] == '`' {
+			return true
+		} else if inside[i] == '\\' && !nested {
+			i++
+		}
+	}
+	return false
+}
+
+// asSubstitutions lets runText find process substitutions too.
+func asSubstitutions(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "<(", "$("), ">(", "$(")
+}
+
 func (e *expansion) singleQuoted(p *syntax.SglQuoted, in setting) {
-	text := withoutLineEnds(p.Value)
+	text := withCarriageReturns(p.Value)
 	if p.Dollar {
 		decoded, err := expand.Literal(nil, &syntax.Word{Parts: []syntax.WordPart{p}})
 		if text, _, _ = strings.Cut(decoded, argv.Hole); err != nil {
@@ -220,12 +242,13 @@ func (e *expansion) singleQuoted(p *syntax.SglQuoted, in setting) {
 }
 
 func (e *expansion) literal(text string, in setting) {
-	if in == unquoted {
+	if in == unquoted && !strings.HasSuffix(text, `\`+carriageReturn) {
+		// A script saved with CRLF reads like any other.
 		if text = strings.TrimSuffix(text, carriageReturn); text == "" {
 			return
 		}
 	}
-	text = withoutLineEnds(text)
+	text = withCarriageReturns(text)
 	for {
 		plain, rest, escaped := strings.Cut(text, `\`)
 		if escaped && rest == "" {
@@ -356,9 +379,9 @@ func (w *walker) aside(stmts []*syntax.Stmt) argv.Word {
 	}
 	defer w.leave()
 	checked := w.checked
-	w.checked = false
+	w.checked, w.substitutions = false, w.substitutions+1
 	out := w.capture(func() { w.subshell(func() { w.stmts(stmts) }) })
-	w.checked = checked
+	w.checked, w.substitutions = checked, w.substitutions-1
 	return out
 }
 

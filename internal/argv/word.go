@@ -20,6 +20,8 @@ const (
 	Inherited
 	// Filled is a variable from the caller that the script has checked for being empty.
 	Filled
+	// Everything is the names of all that is in the current folder.
+	Everything
 )
 
 // A Word is one argument after expansion.

@@ -49,6 +49,8 @@ type Inner struct {
 	Env    []argv.Word
 	Unsets bool
 	Dir    argv.Word
+	// FromInput means that the unknown arguments are read from standard input.
+	FromInput bool
 	// Vouched means that an allow rule for the outer command covers this one.
 	Vouched bool
 }
@@ -81,6 +83,9 @@ type Facts struct {
 	// standard input. It holds $0, $1 and so on.
 	Shell []argv.Word
 }
+
+// longestRepeated bounds a folder's name that is joined to each of many others.
+const longestRepeated = 256
 
 func (f *Facts) use(use Use, paths ...argv.Word) {
 	for _, path := range paths {
@@ -121,6 +126,7 @@ var index = sync.OnceValue(func() map[string]describer {
 		{"parallel", describerFunc(describeParallel)},
 		{"sed gsed", describerFunc(describeSed)},
 		{"awk gawk mawk nawk", describerFunc(describeAwk)},
+		{"jail", describerFunc(describeJail)},
 		{"dd", describerFunc(describeDd)},
 		{"tar gtar bsdtar", describerFunc(describeTar)},
 	}} {

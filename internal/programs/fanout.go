@@ -47,7 +47,7 @@ func describeXargs(f *Facts, args []argv.Word) {
 	if !replaces || p.Has("-L -l -n --max-lines --max-args") {
 		command = append(slices.Clip(command), argv.Anything("…"))
 	}
-	f.Inner = append(f.Inner, Inner{Args: command})
+	f.Inner = append(f.Inner, Inner{Args: command, FromInput: true})
 }
 
 func describeParallel(f *Facts, args []argv.Word) {
@@ -97,6 +97,7 @@ func describeFind(f *Facts, args []argv.Word) {
 			if !filtered {
 				f.use(RemoveTree, roots...)
 			}
+			filtered = true
 		case argv.Set("-exec -execdir -ok -okdir").Has(name):
 			end := i + 1
 			for end < len(args) && args[end].Text != ";" && (args[end].Text != "+" || args[end-1].Text != "{}") {
@@ -106,8 +107,8 @@ func describeFind(f *Facts, args []argv.Word) {
 			}
 			if command := args[i+1 : end]; len(command) > 0 {
 				found := argv.Word{Text: argv.Hole, Operand: true, Origin: argv.Data}
-				if len(roots) == 1 {
-					found.Text = roots[0].Text + "/" + argv.Hole
+				if len(roots) == 1 && len(roots[0].Text) <= longestRepeated && !roots[0].Glob && !strings.HasSuffix(name, "dir") {
+					found.Text = roots[0].Text + argv.Hole
 				}
 				f.Inner = append(f.Inner, Inner{Args: fill(command, "{}", found)})
 				if !filtered && argv.Set("rm shred").Has(Name(command[0].Text)) {

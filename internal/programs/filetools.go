@@ -26,6 +26,8 @@ const (
 type fileTool struct {
 	valued, optional argv.Set
 	operands         operands
+	// here means that with no operand it works on the current folder.
+	here bool
 	// leading means that the first operand is a pattern or a mode, unless one
 	// of the options in instead gives it.
 	leading bool
@@ -33,11 +35,13 @@ type fileTool struct {
 	// readOnly holds unless an option in unsafe, writes or runs is given, or
 	// there is an operand and bare is set.
 	readOnly, bare bool
-	writesOnly     bool
-	unsafe         argv.Set
+	// pager means that an operand which starts with + holds commands.
+	pager      bool
+	writesOnly bool
+	unsafe     argv.Set
 	// reads, writes and runs list options by what their value is.
 	reads, writes, runs argv.Set
-	// recursive lists the options that extend a removal to whole trees.
+	// recursive lists the options that extend a change to whole trees.
 	recursive argv.Set
 	downloads bool
 	danger    Danger
@@ -49,12 +53,12 @@ func fileTools() table {
 	return table{
 		{"echo printf true false test [ pwd sleep seq yes expr basename dirname realpath readlink which whereis whoami id groups uname arch nproc uptime free df ps pgrep tty locale getconf printenv tr cal factor numfmt stat logname who w users lscpu lsblk", &fileTool{readOnly: true}},
 		{"cat tac nl wc rev cmp comm paste join fold fmt expand unexpand column od hexdump strings cksum sum md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum md5 zcat bzcat xzcat base32 readelf pr tsort more", &fileTool{readOnly: true, operands: inputs}},
-		{"ls dir vdir du eza exa", &fileTool{readOnly: true, operands: inputs, valued: "-I --ignore --hide --exclude"}},
+		{"ls dir vdir du eza exa", &fileTool{readOnly: true, operands: inputs, here: true, valued: "-I --ignore --hide --exclude"}},
 		{"head tail", &fileTool{readOnly: true, operands: inputs, valued: "-n -c --lines --bytes"}},
 		{"cut", &fileTool{readOnly: true, operands: inputs, valued: "-d -f -c -b --delimiter --fields"}},
 		{"diff", &fileTool{readOnly: true, operands: inputs, valued: "-I -x -X -U -C -L --label --exclude"}},
 		{"base64", &fileTool{readOnly: true, operands: inputs, valued: "-w -o --wrap --output", writes: "-o --output"}},
-		{"less", &fileTool{readOnly: true, operands: inputs, valued: "-o -O -k -p --log-file --LOG-FILE", writes: "-o -O --log-file --LOG-FILE", unsafe: "-k --lesskey-file --lesskey-src --lesskey-content"}},
+		{"less", &fileTool{readOnly: true, pager: true, operands: inputs, valued: "-o -O -k -p --log-file --LOG-FILE", writes: "-o -O --log-file --LOG-FILE", unsafe: "-k --lesskey-file --lesskey-src --lesskey-content"}},
 		{"file", &fileTool{readOnly: true, operands: inputs, valued: "-m -f -F -e", reads: "-f -m", unsafe: "-C --compile"}},
 		{"tree", &fileTool{readOnly: true, operands: inputs, valued: "-L -P -I -o -H -T", writes: "-o", unsafe: "-R"}},
 		{"grep egrep fgrep zgrep", &fileTool{readOnly: true, operands: inputs, valued: grepValued, leading: true, instead: "-e -f --regexp --file", reads: "-f --file"}},
@@ -73,8 +77,8 @@ func fileTools() table {
 		{"truncate", &fileTool{operands: outputs, valued: "-s -r --size --reference"}},
 		{"shred sponge", &fileTool{operands: outputs, valued: "-n -s --iterations --size"}},
 		{"vi vim nvim nano ed ex", &fileTool{operands: outputs, valued: "-c -u -S --cmd"}},
-		{"chmod", &fileTool{operands: outputs, leading: true, instead: "-x -w -r --reference"}},
-		{"chown chgrp", &fileTool{operands: outputs, leading: true, instead: "--reference"}},
+		{"chmod", &fileTool{operands: outputs, leading: true, recursive: "-R --recursive", instead: "-x -w -r --reference"}},
+		{"chown chgrp", &fileTool{operands: outputs, leading: true, recursive: "-R --recursive", instead: "--reference"}},
 		{"rm grm", &fileTool{operands: removed, recursive: "-r -R --recursive"}},
 		{"rmdir unlink", &fileTool{operands: removed}},
 		{"cp gcp", &fileTool{operands: copied, valued: copyValued}},
@@ -98,6 +102,9 @@ func (t *fileTool) describe(f *Facts, args []argv.Word) {
 	hasModes := t.unsafe != "" || t.writes != "" || t.runs != "" || t.operands == inputToOut
 	f.ReadOnly = t.readOnly && !(hasModes && p.Unsure) && !(t.bare && len(p.Operands) > 0) &&
 		!p.Has(t.unsafe) && !p.Has(t.writes) && !p.Has(t.runs)
+	if t.pager && slices.ContainsFunc(p.Operands, func(w argv.Word) bool { return strings.HasPrefix(w.Text, "+") }) {
+		f.ReadOnly = false
+	}
 	f.Downloads, f.WritesOnly = t.downloads, t.writesOnly
 	if name := Name(args[0].Text); name == "wget" && !p.Has("-O --output-document") || name == "curl" && p.Has("-O --remote-name") {
 		f.Saves = savedNames(p.Operands)
@@ -112,6 +119,9 @@ func (t *fileTool) describe(f *Facts, args []argv.Word) {
 	if t.leading && len(files) > 0 && !p.Has(t.instead) {
 		files = files[1:]
 	}
+	if t.here && len(files) == 0 {
+		files = []argv.Word{argv.Literal(".")}
+	}
 	switch t.operands {
 	case text:
 	case mentioned:
@@ -120,6 +130,9 @@ func (t *fileTool) describe(f *Facts, args []argv.Word) {
 		f.use(Read, files...)
 	case outputs:
 		f.use(Write, files...)
+		if p.Has(t.recursive) && slices.ContainsFunc(files, func(w argv.Word) bool { return w.Text == "/" || w.Text == "/*" }) {
+			f.Dangers = append(f.Dangers, Danger{Name: "wipe", Why: "changes who may use every file"})
+		}
 	case removed:
 		if p.Has(t.recursive) || p.Unsure && t.recursive != "" {
 			f.use(RemoveTree, files...)
@@ -151,7 +164,7 @@ func (t *fileTool) transfer(f *Facts, p argv.Parsed) {
 		if t.operands != linked {
 			f.use(Read, source)
 		}
-		if len(targets) > 0 && !source.Glob && source.Known() {
+		if len(targets) > 0 && len(targets[0].Text) <= longestRepeated && !source.Glob && source.Known() {
 			f.use(Write, targets[0].With(targets[0].Text+"/"+argv.Base(strings.TrimRight(source.Text, "/"))))
 		}
 	}
@@ -204,7 +217,7 @@ func describeTar(f *Facts, args []argv.Word) {
 	case p.Has("-c -r -u --create --append --update"):
 		f.use(Write, archive...)
 		for _, member := range p.Operands {
-			if len(dirs) > 0 && !strings.HasPrefix(member.Text, "/") {
+			if len(dirs) > 0 && len(dirs[0].Text) <= longestRepeated && !strings.HasPrefix(member.Text, "/") {
 				member.Text = dirs[0].Text + "/" + member.Text
 			}
 			f.use(Read, member)

@@ -10,7 +10,7 @@ import (
 const (
 	gitGlobalValued argv.Set = "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source"
 	gitHarmless     argv.Set = "-C -P --no-pager --no-optional-locks --literal-pathspecs --no-replace-objects"
-	gitValued       argv.Set = "-m -F -o --message --file --output --author --grep --format --push-option --exclude --exec --upload-pack --receive-pack --extcmd --contains --no-contains --merged --no-merged --points-at --sort"
+	gitValued       argv.Set = "-m -F -o --message --file --output --author --grep --format --push-option --repo --exclude --exec --upload-pack --receive-pack --extcmd --contains --no-contains --merged --no-merged --points-at --sort"
 	gitReads        argv.Set = "status log diff show blame annotate shortlog describe rev-parse rev-list ls-files ls-tree cat-file grep show-ref show-branch for-each-ref merge-base name-rev whatchanged count-objects check-ignore check-attr diff-tree diff-files diff-index cherry range-diff version"
 	gitUnsafe       argv.Set = "--output --ext-diff --open-files-in-pager"
 	gitListing      argv.Set = "-a -r -v -l -n -i --all --remotes --verbose --list --show-current --contains --no-contains --merged --no-merged --points-at --sort --format --color --no-color"
@@ -67,6 +67,15 @@ func describeGit(f *Facts, args []argv.Word) {
 		}
 	case sub != "grep" && len(p.Operands) > 0:
 		mentionAll(f, p.Operands[1:])
+	}
+	if dirs := global.Values("-C"); len(dirs) > 1 {
+		f.Files = nil // The sandbox judges them.
+	} else if len(dirs) == 1 && len(dirs[0].Text) <= longestRepeated {
+		for i, file := range f.Files {
+			if !strings.HasPrefix(file.Path.Text, "/") && !strings.HasPrefix(file.Path.Text, HomeMark) {
+				f.Files[i].Path.Text = dirs[0].Text + "/" + file.Path.Text
+			}
+		}
 	}
 }
 

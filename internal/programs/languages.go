@@ -141,7 +141,7 @@ func scanSed(f *Facts, s string) bool {
 			}
 		case ':', 'b', 't', 'T':
 			s = strings.TrimLeft(s, " \t")
-			s = s[strings.IndexAny(s+";", "; \t\n}"):]
+			s = strings.TrimLeftFunc(s, func(r rune) bool { return !strings.ContainsRune("; \t\n}", r) })
 		case 'r', 'R':
 			line, s, _ = strings.Cut(s, "\n")
 			f.use(Read, argv.Literal(strings.TrimSpace(line)))

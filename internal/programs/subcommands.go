@@ -49,6 +49,7 @@ func subcommandTools() table {
 		}},
 		{"pnpm yarn bun lerna", &suite{valued: "-C -F --dir --filter --cwd --registry", runners: "exec dlx x", risks: publishes("publish", "unpublish", "npm publish")}},
 		{"cargo", &suite{valued: "-C -Z -p --config --color --manifest-path", risks: publishes("publish", "yank")}},
+		{"make gmake just", &suite{valued: "-C -f -I -o -W --directory --file --makefile --justfile"}},
 		{"go", &suite{valued: "-C", readOnly: "version env"}},
 		{"pip", &suite{valued: "--python --proxy --log --cache-dir", readOnly: "list show freeze check"}},
 		{"uv poetry pdm hatch pipenv pipx flit rye pixi conda mamba micromamba", &suite{valued: "-C -n -p --directory --project --with --python --name --group --extra --package", runners: "run", risks: publishes("publish")}},

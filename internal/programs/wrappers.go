@@ -122,6 +122,23 @@ func (w *wrapper) describe(f *Facts, args []argv.Word) {
 	f.Inner = append(f.Inner, inner)
 }
 
+// describeJail finds the command of a run, which follows -- or -c.
+func describeJail(f *Facts, args []argv.Word) {
+	if len(args) < 3 || args[1].Text != "learn" && !strings.HasPrefix(args[1].Text, "-") {
+		return
+	}
+	for i, arg := range args[:len(args)-1] {
+		switch arg.Text {
+		case "--":
+			f.Inner = append(f.Inner, Inner{Args: args[i+1:]})
+			return
+		case "-c", "--command":
+			f.Inner = append(f.Inner, Inner{Script: args[i+1], Params: args[i+2:]})
+			return
+		}
+	}
+}
+
 // shifts reports whether the words before a command could, once expanded, end
 // earlier or later than they seem to.
 func shifts(options []argv.Word) bool {
@@ -137,11 +154,11 @@ func splitEnvString(value argv.Word) []argv.Word {
 	var word []byte
 	var quote byte
 	started := false
-	text := value.Text + " "
+	text := []byte(value.Text + " ")
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '\\' && quote == 0 && text[i+1] == '_':
-			text = text[:i] + "  " + text[i+2:]
+			text[i], text[i+1] = ' ', ' '
 		case c == '\\' || c == 0 || c == '$' && quote != '\'' || c == '#' && !started:
 			return append(words, argv.Anything(value.String()))
 		case c == quote:
