@@ -111,46 +111,6 @@ func isSocket(path string) bool {
 	return strings.HasPrefix(path, "/dev/tcp/") || strings.HasPrefix(path, "/dev/udp/")
 }
 
-func (w *walker) hereDocument(r *syntax.Redirect) argv.Word {
-	if r.Hdoc == nil {
-		return argv.Word{}
-	}
-	var body argv.Word
-	source := w.written(r.Hdoc)
-	if delimiter := r.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
-		body = argv.Literal(withCarriageReturns(r.Hdoc.Lit()))
-	} else {
-		body, source = w.document(r.Hdoc), strings.ReplaceAll(source, "\\\n", "")
-	}
-	w.checkEnd(r, source)
-	if r.Op == syntax.DashHdoc {
-		var stripped strings.Builder
-		for line := range strings.Lines(body.Text) {
-			stripped.WriteString(strings.TrimLeft(line, "\t"))
-		}
-		body.Text = stripped.String()
-	}
-	return body
-}
-
-// checkEnd finds a here-document that bash ends earlier than the parser does:
-// at a delimiter that is inside a substitution, split over two lines, or before
-// the ) of the substitution that holds the document.
-func (w *walker) checkEnd(r *syntax.Redirect, rest string) {
-	delimiter := w.text(r.Word).Text
-	for w.spend(len(rest) / stepCost); rest != ""; {
-		var line string
-		if line, rest, _ = strings.Cut(rest, "\n"); r.Op == syntax.DashHdoc {
-			line = strings.TrimLeft(line, "\t")
-		}
-		after, starts := strings.CutPrefix(line, delimiter)
-		if starts && (after == "" || w.substitutions > 0 && strings.Contains(after, ")")) && strings.TrimSpace(rest) != "" {
-			w.maybe(func() { w.runCode(argv.Word{Text: rest + argv.Hole, Origin: argv.Data}, false, nil) })
-			return
-		}
-	}
-}
-
 // open lists the file of a redirection, and returns its name.
 func (w *walker) open(r *syntax.Redirect) argv.Word {
 	target := argv.Unknown(argv.Data)

@@ -102,19 +102,26 @@ func repair(src string, err error) (string, bool) {
 	if !ok {
 		return "", false
 	}
-	if delimiter, ok := strings.CutPrefix(parseErr.Text, "unclosed here-document "); ok {
-		// Bash warns, and lets the end of a substitution or of the script close it.
-		line, from := "\n"+strings.Trim(delimiter, "`'\""), min(int(parseErr.Pos.Offset()), len(src))
-		if at := strings.Index(src[from:], line+")"); at >= 0 && strings.Contains(src[:from], "$(") {
-			return src[:from+at+len(line)] + "\n" + src[from+at+len(line):], true
-		}
-		return src + line + "\n", true
+	if at := closedDocument(src, min(int(parseErr.Pos.Offset()), len(src))); at > 0 && strings.Contains(parseErr.Text, "matching `$(`") {
+		return src[:at] + "\n" + src[at:], true
 	}
 	open := strings.LastIndex(src[:min(int(parseErr.Pos.Offset())+3, len(src))], "((")
 	if open < 0 || !isTwoSubshells(src[open+2:]) {
 		return "", false
 	}
 	return src[:open+1] + " " + src[open+1:], true
+}
+
+// closedDocument finds the ) of a substitution that starts at an offset, if it
+// stands on the last line of a here-document. Bash warns, and accepts it.
+func closedDocument(src string, from int) int {
+	_, rest, _ := strings.Cut(src[from:], "<<")
+	delimiter := strings.TrimLeft(rest, " -'\"\\")
+	line := "\n" + delimiter[:len(delimiter)-len(strings.TrimLeftFunc(delimiter, func(r rune) bool { return r < 128 && isNameByte(byte(r)) }))]
+	if at := strings.Index(rest, line+")"); at >= 0 && len(line) > 1 {
+		return len(src) - len(rest) + at + len(line)
+	}
+	return 0
 }
 
 // isTwoSubshells reports whether the text after "((" closes its parentheses

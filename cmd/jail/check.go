@@ -87,7 +87,13 @@ func (r *runRequest) checker() (func(gate.Action) verdict.Result, error) {
 	}
 	return func(action gate.Action) verdict.Result {
 		action.Tool, action.Dir = gate.ShellRun, dir
-		return checker.Check(action)
+		result := checker.Check(action)
+		if len(action.Script) > guard.MaxSize {
+			for i := range result.Reasons {
+				result.Reasons[i].Command = clip(result.Reasons[i].Command)
+			}
+		}
+		return result
 	}, nil
 }
 
@@ -110,17 +116,19 @@ func printVerdict(out io.Writer, result verdict.Result, asJSON bool) error {
 }
 
 func describeVerdict(result verdict.Result) string {
-	const longestShown = 200
 	text := []byte(result.Verdict + "\n")
 	for _, reason := range result.Reasons {
-		command := []rune(reason.Command)
-		if len(command) > longestShown {
-			command = append(command[:longestShown], '…')
-		}
-		line := fmt.Sprintf("%s: %s [%s, %s]", string(command), reason.Message, reason.Rule, reason.Source)
+		line := fmt.Sprintf("%s: %s [%s, %s]", clip(reason.Command), reason.Message, reason.Rule, reason.Source)
 		text = fmt.Appendf(text, "  %s\n", display.Escape(line))
 	}
 	return string(text)
+}
+
+func clip(command string) string {
+	if short := fmt.Sprintf("%.200s", command); len(short) < len(command) {
+		return short + "…"
+	}
+	return command
 }
 
 func encodeVerdict(out io.Writer, result verdict.Result) error {

@@ -94,15 +94,7 @@ type judgement struct {
 
 // add weighs one more reason, which can only make the verdict stricter.
 func (j *judgement) add(reason verdict.Reason) {
-	if reason.Verdict == verdict.Ask {
-		switch {
-		case j.mode == profiles.ModeDontAsk || j.mode == profiles.ModePlan:
-			reason.Verdict = verdict.Deny
-			reason.Message += "; " + string(j.mode) + " mode asks no one"
-		case j.mode == profiles.ModeBypass && reason.Needs != verdict.PersonAlways:
-			reason.Verdict = verdict.Allow
-		}
-	}
+	reason = verdict.InMode(j.mode, reason)
 	if stricter := verdict.Stricter(j.Verdict, reason.Verdict); stricter != j.Verdict {
 		j.Verdict, j.Reasons = stricter, nil
 	}

@@ -21,9 +21,8 @@ type judge struct {
 	subject fmt.Stringer
 	given   map[reasonKey]bool
 
-	// resolved caches paths, and listed counts the names that globs have tried.
-	resolved map[string]string
-	listed   int
+	// listed counts the names that globs have tried.
+	listed int
 }
 
 type reasonKey struct{ rule, command, message string }

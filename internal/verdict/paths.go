@@ -1,9 +1,7 @@
 package verdict
 
 import (
-	"os"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/jail-sandbox/jail/guard"
@@ -37,98 +35,6 @@ func (j *judge) files(c *guard.Command) (editable bool) {
 		}
 	}
 	return editable
-}
-
-// candidates returns the resolved paths that stand for a file.
-func (j *judge) candidates(file guard.File) []string {
-	switch {
-	case file.Shape == guard.Glob:
-		names := j.expand(file.Path)
-		for i, name := range names {
-			names[i] = j.resolve(name, file.Use)
-		}
-		// A closed folder can't be listed from inside a sandbox.
-		dir := file.Path[:strings.IndexAny(file.Path+"*", "*?[(")]
-		return append(j.closedFolder(dir[:strings.LastIndexByte(dir, '/')+1], file.Use), names...)
-	case file.Shape == guard.Below:
-		return j.closedFolder(file.Path, file.Use)
-	}
-	return []string{j.resolve(file.Path, file.Use)}
-}
-
-// closedFolder returns a folder if whatever lies in it is closed to a use.
-func (j *judge) closedFolder(dir string, use guard.Use) []string {
-	dir = j.resolve(dir, guard.Read)
-	judge := j.policy.Write
-	if use <= guard.Read {
-		judge = j.policy.Read
-	}
-	if judge(path.Join(dir, "\x01")).Allowed {
-		return nil
-	}
-	return []string{dir}
-}
-
-// resolve follows symlinks, except a last one that is itself removed.
-func (j *judge) resolve(name string, use guard.Use) string {
-	if dir, base := path.Split(name); use >= guard.Remove && base != "" && base != "." && base != ".." {
-		return path.Join(j.resolve(dir, guard.Read), base)
-	}
-	resolved, ok := j.resolved[name]
-	if !ok {
-		if j.resolved == nil {
-			j.resolved = map[string]string{}
-		}
-		resolved = j.policy.Resolve(name)
-		j.resolved[name] = resolved
-	}
-	return resolved
-}
-
-// mostListed bounds the names that one verdict's globs try. The sandbox still
-// refuses what lies beyond.
-const mostListed = 4096
-
-// expand matches a glob against the file system.
-func (j *judge) expand(glob string) []string {
-	matches := []string{""}
-	for part := range strings.SplitSeq(strings.Trim(glob, "/"), "/") {
-		var next []string
-		for _, dir := range matches {
-			if !strings.ContainsAny(part, "*?[") {
-				next = append(next, dir+"/"+part)
-				continue
-			}
-			for _, name := range j.list(dir + "/") {
-				if matched, _ := path.Match(strings.ReplaceAll(part, "[!", "[^"), name); matched && (name[0] != '.' || part[0] == '.') {
-					next = append(next, dir+"/"+name)
-				}
-			}
-		}
-		matches = next
-	}
-	return slices.DeleteFunc(matches, func(name string) bool { return !exists(name) })
-}
-
-// list names nothing in a folder that the command may not list itself.
-func (j *judge) list(dir string) []string {
-	if j.listed++; j.listed >= mostListed || !j.policy.Read(j.resolve(dir, guard.Read)).Allowed {
-		return nil
-	}
-	file, err := os.Open(dir)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	names, _ := file.Readdirnames(mostListed - j.listed)
-	j.listed += len(names)
-	slices.Sort(names)
-	return names
-}
-
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
 }
 
 // read judges reading a resolved path. With bare, rules for a whole tool count.
@@ -207,56 +113,6 @@ func pathRule(tool, name string) string {
 }
 
 func within(name, dir string) bool {
-	return strings.HasPrefix(name+"/", strings.TrimSuffix(dir, "/")+"/")
-}
-
-// wipe asks before the removal of a tree that can't be made again.
-func (j *judge) wipe(c *guard.Command, file guard.File) {
-	if file.Shape == guard.Below || file.Unless != "" && exists(file.Unless) {
-		return
-	}
-	roots := []string{file.Path}
-	if file.Shape == guard.Glob {
-		roots = j.expand(file.Path)
-		if dir, ok := emptiedBy(file.Path); ok {
-			roots = append([]string{dir}, roots...)
-		}
-	}
-	for _, root := range roots {
-		if what := j.precious(j.resolve(root, file.Use)); what != "" {
-			if file.Unless != "" {
-				what += ", since the cd to " + file.Unless + " would fail"
-			}
-			j.danger(c, guard.Danger{Name: "wipe", Why: "deletes " + what})
-			return
-		}
-	}
-}
-
-// emptiedBy returns the folder of a glob that matches nearly all in it.
-func emptiedBy(glob string) (dir string, ok bool) {
-	for dir = glob; ; ok = true {
-		parent, last := path.Split(strings.TrimRight(dir, "/"))
-		if last == "" || !strings.Contains(last, "*") || strings.Trim(last, "*?.[]!^") != "" {
-			return dir, ok
-		}
-		dir = parent
-	}
-}
-
-func (j *judge) precious(name string) string {
-	workspace, home := j.policy.Workspace(), j.policy.Home()
-	switch {
-	case name == "/":
-		return "everything"
-	case home != "" && within(home, name):
-		return "the home directory"
-	case within(workspace, name):
-		return "the whole workspace"
-	case name == path.Join(workspace, ".git"):
-		return "the repository and its history"
-	case slices.Contains([]string{"/bin", "/boot", "/etc", "/home", "/lib", "/opt", "/root", "/sbin", "/usr", "/usr/bin", "/usr/lib", "/var", "/Users", "/System"}, name):
-		return "a system folder"
-	}
-	return ""
+	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(dir, "/"))
+	return ok && (rest == "" || rest[0] == '/')
 }
