@@ -17,6 +17,10 @@ func planMounts(policy *profiles.Policy, dir string, watch *linuxrun.Watch) (mou
 	files := policy.Files()
 	plan := mounts.ForWrites(policy, &files, dir, watch == nil)
 	if watch == nil {
+		// An exec is no open, so only a mount keeps a denied program from running.
+		plan.Hold(policy, &files, slices.DeleteFunc(slices.Clone(files.UnreadableFound), func(path string) bool {
+			return policy.Read(path).Ground != profiles.Denied || mounts.HasException(&files, path)
+		}))
 		return plan.Ordered(), nil
 	}
 	if len(files.ReadOnlyWithin) > 0 {

@@ -1,18 +1,13 @@
 package bwrap
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"math"
 	"os"
 	"os/signal"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jail-sandbox/jail/internal/spawn"
+	"github.com/jail-sandbox/jail/internal/keeper"
 )
 
 // helperArgument makes the program act as pid 1 inside bubblewrap.
@@ -21,44 +16,9 @@ const helperArgument = "--jail-bwrap-helper"
 // The helper's descriptors.
 const (
 	selfFD = iota + 3
-	ordersFD
 	controlFD
 	factoryFD
-	firstCommandFD
 )
-
-// orders carry a command to the helper. Its strings go as bytes, which JSON
-// leaves unchanged.
-type orders struct {
-	Limits    spawn.Command
-	Path, Dir []byte
-	Args, Env []byte
-}
-
-func writeOrders(file *os.File, command spawn.Command) error {
-	for _, text := range [...][]string{command.Args, command.Env} {
-		if strings.Contains(strings.Join(text, ""), "\x00") {
-			return errors.New("an argument or variable holds a NUL byte")
-		}
-	}
-	o := orders{
-		command, []byte(command.Path), []byte(command.Dir),
-		[]byte(strings.Join(command.Args, "\x00")), []byte(strings.Join(command.Env, "\x00")),
-	}
-	o.Limits.Args, o.Limits.Env = nil, nil
-	return json.NewEncoder(file).Encode(&o)
-}
-
-func readOrders() (spawn.Command, error) {
-	file := os.NewFile(ordersFD, "orders")
-	defer file.Close()
-	var o orders
-	err := json.NewDecoder(io.NewSectionReader(file, 0, math.MaxInt64)).Decode(&o)
-	command := o.Limits
-	command.Path, command.Dir = string(o.Path), string(o.Dir)
-	command.Args, command.Env = strings.Split(string(o.Args), "\x00"), strings.Split(string(o.Env), "\x00")
-	return command, err
-}
 
 //nolint:gochecknoinits // A program that uses the library has no other place for this.
 func init() {
@@ -87,28 +47,12 @@ func help() error {
 			signal.Notify(make(chan os.Signal, 1), fatal)
 		}
 	}
-	command, err := readOrders()
+	sockets := keeper.Sockets{Control: controlFD, Factory: factoryFD}
+	pid, err := keeper.Fork(keeper.GivenNamespaces, sockets)
 	if err != nil {
-		return err
+		return os.NewSyscallError("fork", err)
 	}
-	ended := make(chan error)
-	spawn.OnOwnThread(func() { ended <- forkAndWait(command) })
-	return <-ended
-}
-
-func forkAndWait(command spawn.Command) error {
-	ends := spawn.Ends{Control: controlFD, Factory: factoryFD}
-	keeper, err := spawn.Fork(&spawn.Plan{Command: command, Ruleset: -1}, ends)
-	if err != nil {
-		return err
-	}
-	ends.Close()
-	for _, fd := range command.Files {
-		_ = unix.Close(fd) // -1 stands for none.
-	}
-	for {
-		if _, err := unix.Wait4(keeper, nil, 0, nil); !errors.Is(err, unix.EINTR) {
-			return err
-		}
-	}
+	sockets.Close()
+	keeper.Child{PID: pid}.Reap()
+	return nil
 }

@@ -13,10 +13,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jail-sandbox/jail/internal/keeper"
 	"github.com/jail-sandbox/jail/internal/linuxrun"
 	"github.com/jail-sandbox/jail/internal/program"
 	"github.com/jail-sandbox/jail/internal/sandbox"
-	"github.com/jail-sandbox/jail/internal/spawn"
 	"github.com/jail-sandbox/jail/internal/supervisor"
 	"github.com/jail-sandbox/jail/profiles"
 )
@@ -35,14 +35,11 @@ func (backend) Start(spec *sandbox.Spec) (sandbox.Process, error) {
 		plan, err := planMounts(spec.Policy, spec.Dir, watch)
 		argv := append([]string{bubblewrap}, slices.Concat(arguments(plan, watch == nil)...)...)
 		return linuxrun.Launch{
-			Tier: supervisor.Tier{Namespaces: true, HoldsReads: true, PrivateDirs: plan.PrivateDirs()},
-			Fork: func(command spawn.Command, _ *spawn.Link, ends spawn.Ends) (int, error) {
-				defer ends.Close()
-				return execute(argv, command, ends, complaints)
-			},
+			Tier:   supervisor.Tier{Namespaces: true, HoldsReads: true, PrivateDirs: plan.PrivateDirs()},
+			Keeper: func() (keeper.Child, error) { return execute(argv, complaints) },
 		}, err
 	})
-	if failure, ok := errors.AsType[*linuxrun.SetupError](err); ok {
+	if failure, ok := errors.AsType[*linuxrun.SetupError](err); ok && !linuxrun.IsShortage(err) {
 		said, _ := io.ReadAll(io.NewSectionReader(complaints, 0, 1024))
 		return nil, &sandbox.UnavailableError{
 			Protection: "bubblewrap's namespaces", Cause: errors.New(cmp.Or(strings.TrimSpace(string(said)), failure.Error())),
@@ -78,31 +75,27 @@ func memoryFile(name string) (*os.File, error) {
 
 // execute starts bubblewrap with the calling thread's signals blocked, so that
 // a Ctrl-C meant for the command does not end it.
-func execute(argv []string, command spawn.Command, ends spawn.Ends, complaints *os.File) (int, error) {
+func execute(argv []string, complaints *os.File) (keeper.Child, error) {
 	self, err := os.Open("/proc/self/exe")
 	if err != nil {
-		return 0, err
+		return keeper.Child{}, err
 	}
 	defer self.Close()
-	orders, err := memoryFile("jail-command")
+	ours, theirs, err := keeper.NewSockets()
 	if err != nil {
-		return 0, err
+		return keeper.Child{}, err
 	}
-	defer orders.Close()
-
-	files := make([]uintptr, firstCommandFD)
-	files[0], files[1], files[2] = complaints.Fd(), complaints.Fd(), complaints.Fd()
-	files[selfFD], files[ordersFD], files[controlFD], files[factoryFD] = self.Fd(), orders.Fd(), uintptr(ends.Control), uintptr(ends.Factory)
-	command.Files = slices.Clone(command.Files)
-	for i, fd := range command.Files {
-		if fd >= 0 {
-			command.Files[i] = len(files)
-			files = append(files, uintptr(fd))
-		}
-	}
-	if err := writeOrders(orders, command); err != nil {
-		return 0, err
-	}
+	defer theirs.Close()
 	argv = append(slices.Clip(argv), "--", "/proc/self/fd/"+strconv.Itoa(selfFD), helperArgument)
-	return syscall.ForkExec(argv[0], argv, &syscall.ProcAttr{Dir: "/", Files: files})
+	pid, err := syscall.ForkExec(argv[0], argv, &syscall.ProcAttr{Dir: "/", Files: []uintptr{
+		0: complaints.Fd(), 1: complaints.Fd(), 2: complaints.Fd(),
+		selfFD: self.Fd(), controlFD: uintptr(theirs.Control), factoryFD: uintptr(theirs.Factory),
+	}})
+	if err != nil {
+		ours.Close()
+	}
+	if errors.Is(err, unix.EBADF) {
+		err = unix.EMFILE // A descriptor's number lay above the limit.
+	}
+	return keeper.Child{PID: pid, Sockets: ours}, err
 }

@@ -27,7 +27,9 @@ type plan struct {
 func newPlan(spec *sandbox.Spec, abi int, noNamespaces error, watch *linuxrun.Watch) (*plan, error) {
 	p := &plan{spec: spec, files: spec.Policy.Files(), supervised: watch == nil}
 	p.LandlockABI, p.Namespaces = abi, noNamespaces == nil
-	p.files.Unreadable = slices.DeleteFunc(slices.Clone(p.files.Unreadable), p.isClosedByMode)
+	if os.Geteuid() != 0 {
+		p.files.Unreadable = slices.DeleteFunc(slices.Clone(p.files.Unreadable), p.isClosedByMode)
+	}
 	p.HoldsReads = p.supervised && p.readsNeedSupervisor()
 	if !p.Namespaces {
 		return p, p.checkWithoutNamespaces(noNamespaces, watch)
@@ -64,8 +66,8 @@ func (p *plan) checkWithoutNamespaces(why error, watch *linuxrun.Watch) error {
 // isClosedByMode spots the system's secrets that this user can't read anyway.
 // Leaving them out saves a rule for each entry of /etc.
 func (p *plan) isClosedByMode(path string) bool {
-	return mounts.Within(path, "/etc") && os.Geteuid() != 0 && p.spec.Policy.Read(path).Ground == profiles.SecretStore &&
-		!p.inWritableTree(path) && unix.Access(path, unix.R_OK) != nil && unix.Access(path, unix.X_OK) != nil
+	return mounts.Within(path, "/etc") && p.spec.Policy.Read(path).Ground == profiles.SecretStore && !p.inWritableTree(path) &&
+		(!slices.Contains(p.files.UnreadableFound, path) || unix.Access(path, unix.R_OK) != nil && unix.Access(path, unix.X_OK) != nil)
 }
 
 func (p *plan) inWritableTree(path string) bool {

@@ -9,80 +9,79 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jail-sandbox/jail/internal/linuxrun"
 	"github.com/jail-sandbox/jail/internal/mounts"
 )
 
-// A branch is a path at or above one where readability changes. Landlock can't
-// take a right away below a grant, so a folder that holds a secret is not
-// granted itself: each of its other entries is.
-type branch struct {
-	below map[string]*branch
-	// closed and opened say that a rule starts here.
-	closed, opened bool
-	holdsClosed    bool
+// A boundary is a path where readability changes. Landlock can't take a right
+// away below a grant, so a folder that holds a secret is not granted itself:
+// each of its other entries is.
+type boundary struct {
+	// prefix is the path and a slash, so that all below it sorts right after it.
+	prefix string
+	closes bool
 }
 
-func (p *plan) readableTree() *branch {
-	root := &branch{closed: len(p.files.ReadOnlyWithin) > 0}
+// boundaries are sorted by prefix.
+type boundaries []boundary
+
+func (p *plan) boundaries() boundaries {
+	all := make(boundaries, 0, len(p.files.Unreadable)+len(p.files.ReadExceptions)+len(p.files.Writable))
+	add := func(path string, closes bool) {
+		all = append(all, boundary{strings.TrimSuffix(path, "/") + "/", closes})
+	}
 	for _, path := range p.files.Unreadable {
 		// With no supervisor, mounts hide what lies in a writable tree.
 		if !p.inWritableTree(path) {
-			root.at(path, true).closed = true
+			add(path, true)
 		}
 	}
 	for _, path := range slices.Concat(p.files.ReadExceptions, p.files.ReadOnlyWithin) {
 		// Other people's terminals are in /dev/pts.
 		if !slices.ContainsFunc(p.files.Devices, func(device string) bool { return mounts.Within(path, device) }) {
-			root.at(path, false).opened = true
+			add(path, false)
 		}
 	}
 	// These may lie in a folder that can be entered but not listed.
 	for _, writable := range p.files.Writable {
-		root.at(writable.Path, false).opened = true
+		add(writable.Path, false)
 	}
-	return root
+	slices.SortFunc(all, func(a, b boundary) int { return strings.Compare(a.prefix, b.prefix) })
+	return all
 }
 
-func (b *branch) at(path string, closes bool) *branch {
-	for name := range strings.SplitSeq(path, "/") {
-		if name == "" {
-			continue
-		}
-		b.holdsClosed = b.holdsClosed || closes
-		next := b.below[name]
-		if next == nil {
-			if next = new(branch); b.below == nil {
-				b.below = map[string]*branch{}
-			}
-			b.below[name] = next
-		}
-		b = next
+// within returns those that start with a prefix.
+func (b boundaries) within(prefix string) boundaries {
+	start, _ := slices.BinarySearchFunc(b, prefix, func(at boundary, prefix string) int { return strings.Compare(at.prefix, prefix) })
+	end := start
+	for end < len(b) && strings.HasPrefix(b[end].prefix, prefix) {
+		end++
 	}
-	return b
+	return b[start:end]
 }
 
-func (b *branch) grant(grant granter) error {
-	w := branchWalker{grant: grant, buffer: make([]byte, 16<<10)}
-	w.visit(unix.AT_FDCWD, "", "/", b, true)
+func (p *plan) grantReadable(grant granter) error {
+	w := treeWalker{grant: grant, buffer: make([]byte, 8<<10)}
+	w.visit(unix.AT_FDCWD, "", "/", p.boundaries(), len(p.files.ReadOnlyWithin) == 0)
 	return w.failure
 }
 
-type branchWalker struct {
+type treeWalker struct {
 	grant   granter
 	buffer  []byte
 	failure error
 }
 
 // open returns -1 for what is missing or out of this user's reach.
-func (w *branchWalker) open(parent int, name string, flags int) int {
+func (w *treeWalker) open(parent int, name string, flags int) int {
 	fd, err := unix.Openat(parent, name, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-	if isShortage(err) {
+	if linuxrun.IsShortage(err) {
 		w.failure = err
 	}
 	return fd
 }
 
-func (w *branchWalker) grantWhole(parent int, dir, name string) {
+func (w *treeWalker) grantWhole(parent int, dir, name string) {
 	if fd := w.open(parent, name, unix.O_PATH); fd >= 0 {
 		if err := w.grant(fd, dir, name, readFiles); err != nil {
 			w.failure = err
@@ -91,25 +90,26 @@ func (w *branchWalker) grantWhole(parent int, dir, name string) {
 	}
 }
 
-func (w *branchWalker) visit(parent int, dir, name string, b *branch, readable bool) {
-	readable = (readable || b.opened) && !b.closed
-	if readable && !b.holdsClosed {
+// visit is given the boundaries of the parent, whose path is dir.
+func (w *treeWalker) visit(parent int, dir, name string, around boundaries, readable bool) {
+	prefix := dir + strings.TrimSuffix(name, "/") + "/"
+	below, closed := around.within(prefix), false
+	for ; len(below) > 0 && below[0].prefix == prefix; below = below[1:] {
+		closed = closed || below[0].closes
+		readable = !closed
+	}
+	if readable && !slices.ContainsFunc(below, func(b boundary) bool { return b.closes }) {
 		w.grantWhole(parent, dir, name)
 		return
 	}
-	if len(b.below) == 0 {
+	if len(below) == 0 {
 		return
 	}
-	path := strings.TrimSuffix(dir+name, "/") + "/"
 	if readable {
 		if fd := w.open(parent, name, unix.O_RDONLY|unix.O_DIRECTORY); fd >= 0 {
 			defer unix.Close(fd)
 			for _, entry := range w.list(fd) {
-				if next := b.below[entry]; next != nil {
-					w.visit(fd, path, entry, next, true)
-				} else {
-					w.grantWhole(fd, path, entry)
-				}
+				w.visit(fd, prefix, entry, below, true)
 			}
 			return
 		}
@@ -122,13 +122,15 @@ func (w *branchWalker) visit(parent int, dir, name string, b *branch, readable b
 		return
 	}
 	defer unix.Close(fd)
-	for entry, next := range b.below {
-		w.visit(fd, path, entry, next, readable)
+	for len(below) > 0 {
+		entry, _, _ := strings.Cut(below[0].prefix[len(prefix):], "/")
+		w.visit(fd, prefix, entry, below, readable)
+		below = below[len(below.within(prefix+entry+"/")):]
 	}
 }
 
 // grantFile is for a file that stands where a secret's folder would.
-func (w *branchWalker) grantFile(parent int, dir, name string) {
+func (w *treeWalker) grantFile(parent int, dir, name string) {
 	var stat unix.Stat_t
 	if unix.Fstatat(parent, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG {
 		w.grantWhole(parent, dir, name)
@@ -136,7 +138,7 @@ func (w *branchWalker) grantFile(parent int, dir, name string) {
 }
 
 // list leaves out symlinks, since their targets have rules of their own.
-func (w *branchWalker) list(dir int) (names []string) {
+func (w *treeWalker) list(dir int) (names []string) {
 	const (
 		lengthOffset = unsafe.Offsetof(unix.Dirent{}.Reclen)
 		typeOffset   = unsafe.Offsetof(unix.Dirent{}.Type)

@@ -8,6 +8,7 @@ import (
 	llsyscall "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
+	"github.com/jail-sandbox/jail/internal/linuxrun"
 	"github.com/jail-sandbox/jail/internal/supervisor"
 )
 
@@ -109,7 +110,7 @@ func (p *plan) eachRule(grant granter) error {
 		if err == nil {
 			failures = append(failures, grant(fd, "", path, rights))
 			_ = unix.Close(fd)
-		} else if isShortage(err) {
+		} else if linuxrun.IsShortage(err) {
 			failures = append(failures, err)
 		}
 	}
@@ -136,7 +137,7 @@ func (p *plan) eachRule(grant granter) error {
 	for _, tree := range p.files.ReadOnlyWithin {
 		onPath(tree, listNames)
 	}
-	return errors.Join(append(failures, p.readableTree().grant(grant))...)
+	return errors.Join(append(failures, p.grantReadable(grant))...)
 }
 
 // grantTerminals lets the command open its own terminal again by name.

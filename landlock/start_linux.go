@@ -2,10 +2,12 @@ package landlock
 
 import (
 	"errors"
+	"fmt"
 
 	llsyscall "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
+	"github.com/jail-sandbox/jail/internal/keeper"
 	"github.com/jail-sandbox/jail/internal/linuxrun"
 	"github.com/jail-sandbox/jail/internal/sandbox"
 	"github.com/jail-sandbox/jail/internal/spawn"
@@ -38,14 +40,14 @@ func (b backend) Start(spec *sandbox.Spec) (sandbox.Process, error) {
 			if err != nil {
 				return linuxrun.Launch{}, err
 			}
-			return linuxrun.Launch{Tier: p.Tier, Fork: p.fork}, nil
+			return linuxrun.Launch{Tier: p.Tier, Keeper: p.startKeeper, Confine: p.confine}, nil
 		})
 	}
 	if b.NoNamespaces {
 		return start(errTurnedOff)
 	}
 	process, err := start(nil)
-	if refusal, ok := errors.AsType[*linuxrun.SetupError](err); ok && !isShortage(err) {
+	if refusal, ok := errors.AsType[*linuxrun.SetupError](err); ok && !linuxrun.IsShortage(err) {
 		return start(refusal)
 	}
 	return process, err
@@ -53,33 +55,31 @@ func (b backend) Start(spec *sandbox.Spec) (sandbox.Process, error) {
 
 var errTurnedOff = errors.New("--no-namespaces was given")
 
-// isShortage tells a machine that is busy from one that has no namespaces.
-func isShortage(err error) bool {
-	return errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) || errors.Is(err, unix.ENOMEM) || errors.Is(err, unix.EAGAIN)
+func (p *plan) startKeeper() (keeper.Child, error) {
+	mode, purpose := keeper.UnderReaper, "start a process"
+	if p.Namespaces {
+		mode, purpose = keeper.OwnNamespaces, "create namespaces"
+	}
+	child, err := keeper.Start(mode)
+	if err != nil {
+		return child, fmt.Errorf("%s: %w", purpose, err)
+	}
+	return child, nil
 }
 
-func (p *plan) fork(command spawn.Command, link *spawn.Link, ends spawn.Ends) (int, error) {
-	ruleset, err := p.newRuleset()
-	if err != nil {
-		ends.Close()
-		return 0, err
-	}
-	defer unix.Close(ruleset)
-	// The kernel takes longer to make the namespaces than we take to add the rules.
-	granted := make(chan error, 1)
-	go func() { granted <- p.grant(ruleset) }()
-
-	steps := spawn.Plan{Command: command, Ruleset: ruleset, Reaper: !p.Namespaces}
+func (p *plan) confine(child keeper.Child, steps *spawn.Plan, send func() error) (err error) {
 	if p.Namespaces {
-		p.addNamespaces(&steps)
-	}
-	pid, err := spawn.Fork(&steps, ends)
-	ends.Close()
-	if err == nil && p.Namespaces {
-		if err = mapIDs(pid); err == nil {
-			// If the keeper has failed, its next event says why.
-			_ = link.IDsMapped()
+		if err := mapIDs(child.PID); err != nil {
+			return &linuxrun.SetupError{Cause: err}
 		}
+		p.addMounts(&steps.Setup)
 	}
-	return pid, errors.Join(err, <-granted)
+	if steps.Ruleset, err = p.newRuleset(); err != nil {
+		return err
+	}
+	defer unix.Close(steps.Ruleset)
+	if err := send(); err != nil {
+		return err
+	}
+	return p.grant(steps.Ruleset)
 }

@@ -17,7 +17,9 @@ type FileRules struct {
 	Devices []string
 
 	// Unreadable paths are unwritable too.
-	Unreadable      []string
+	Unreadable []string
+	// UnreadableFound are those of them that existed when the policy was loaded.
+	UnreadableFound []string
 	ReadExceptions  []string
 	UnreadableGlobs []Glob
 	// ReadOnlyWithin, if not empty, lists the only trees that can be read.
@@ -73,7 +75,10 @@ func (p *Policy) listFiles() FileRules {
 	files.ReadExceptions = slices.Clone(devices)
 	list := fileLister{p, &files, map[string]surroundings{}}
 	for _, n := range p.paths.tree.marked {
-		list.add(n.path, n.marks)
+		before := len(files.Unreadable)
+		if list.add(n.path, n.marks); len(files.Unreadable) > before && !n.missing {
+			files.UnreadableFound = append(files.UnreadableFound, n.path)
+		}
 	}
 	for _, path := range p.grants.read {
 		if n := p.paths.tree.nodes[fold(path)]; n == nil || n.marks == nil {

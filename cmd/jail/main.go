@@ -4,16 +4,20 @@ package main
 import (
 	"os"
 	"strings"
+
+	"github.com/jail-sandbox/jail/internal/headstart"
 )
 
 func main() {
-	if isDropIn(os.Args[0]) {
-		os.Exit(statusOf(runAsBash(os.Args[1:])))
-	}
-	os.Exit(statusOf(dispatch(os.Args[1:])))
+	err := dispatch(os.Args[1:])
+	headstart.Abandon()
+	os.Exit(statusOf(err))
 }
 
 func dispatch(args []string) error {
+	if isDropIn(os.Args[0]) {
+		return runAsBash(args)
+	}
 	// A run is most of what jail does, and has no need of the command tree.
 	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
 		return runCommandLine(args)

@@ -1,8 +1,8 @@
 package linuxrun
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"sync"
@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jail-sandbox/jail/internal/keeper"
 	"github.com/jail-sandbox/jail/internal/loopback"
 	"github.com/jail-sandbox/jail/internal/proctree"
 	"github.com/jail-sandbox/jail/internal/sandbox"
@@ -21,11 +22,12 @@ import (
 // graceMilliseconds lets a process substitution, such as >(tee log), finish.
 const graceMilliseconds = 100
 
+const sweepMilliseconds = 5000
+
 type process struct {
 	mechanisms sandbox.Mechanisms
 	link       *spawn.Link
-	// child is ours to reap. It is the keeper or an ancestor of it.
-	child      int
+	child      keeper.Child
 	keeper     spawn.Keeper
 	loopback   *loopback.Loopback
 	supervisor *supervisor.Supervisor
@@ -42,18 +44,14 @@ type process struct {
 }
 
 func start(spec *sandbox.Spec, launch Launch, command spawn.Command, watch *Watch) (sandbox.Process, error) {
-	link, ends, err := spawn.NewLink()
-	if err != nil {
-		return nil, err
-	}
 	p := &process{
 		mechanisms: sandbox.Mechanisms{Namespaces: launch.Namespaces, Supervised: watch == nil, LandlockABI: launch.LandlockABI},
-		link:       link, watch: watch, stops: make(chan syscall.Signal, 1),
+		watch:      watch, stops: make(chan syscall.Signal, 1),
 		served: make(chan struct{}), reaped: make(chan struct{}), ended: make(chan struct{}),
 	}
 	started := make(chan error, 1)
 	spawn.OnOwnThread(func() {
-		err := p.begin(spec, launch, command, ends)
+		err := p.begin(spec, launch, command)
 		started <- err
 		if err == nil && p.supervisor != nil {
 			p.supervisor.Serve()
@@ -63,44 +61,66 @@ func start(spec *sandbox.Spec, launch Launch, command spawn.Command, watch *Watc
 		<-p.reaped
 	})
 	if err := <-started; err != nil {
-		p.Kill()
-		p.release()
+		if p.link == nil {
+			close(p.reaped)
+		} else {
+			p.Kill()
+			p.release()
+		}
 		return nil, err
 	}
 	go p.follow()
 	return p, nil
 }
 
-func (p *process) begin(spec *sandbox.Spec, launch Launch, command spawn.Command, ends spawn.Ends) (err error) {
-	if p.child, err = launch.Fork(command, p.link, ends); err != nil {
+func (p *process) begin(spec *sandbox.Spec, launch Launch, command spawn.Command) (err error) {
+	if p.child, err = launch.Keeper(); err != nil {
 		return &SetupError{err}
 	}
+	p.link = spawn.NewLink(p.child.Sockets)
 	supervised := command.Filter&seccomp.Supervised != 0
 	needsPause := spec.Adopt != nil || !supervised
-	if !needsPause {
-		p.link.Start()
+	plan := &spawn.Plan{Command: command, Ruleset: -1}
+	send := func() error {
+		err := p.link.SetUp(plan)
+		if err == nil && !needsPause {
+			p.link.Start()
+		}
+		return err
 	}
-	keeper, err := p.link.Ready()
+	if launch.Confine == nil {
+		err = send()
+	} else {
+		err = launch.Confine(p.child, plan, send)
+	}
+	if err != nil {
+		return err
+	}
+	if !needsPause {
+		p.link.Exec()
+	}
+	ready, err := p.link.Ready()
 	if err != nil {
 		return &SetupError{err}
 	}
-	p.keeper = keeper
+	p.keeper = ready
 	var factory loopback.Factory
 	if launch.Namespaces {
 		factory = p.link.Socket
 	}
-	p.loopback = loopback.New(spec.Network, factory, keeper.PID)
+	p.loopback = loopback.New(spec.Network, factory, ready.PID)
 	if needsPause {
 		if err := p.prepareKeeper(spec, supervised); err != nil {
 			return err
 		}
 		p.link.Start()
+		p.link.Exec()
 	}
 	listener, err := p.link.Started()
 	if err != nil || !supervised {
 		return err
 	}
-	if p.supervisor, err = supervisor.New(spec, launch.Tier, p.loopback, keeper, listener); err != nil {
+	if p.supervisor, err = supervisor.New(spec, launch.Tier, p.loopback, ready, listener); err != nil {
 		return err
 	}
 	return spawn.LimitThreadCapabilities(command.Capabilities)
@@ -159,10 +179,10 @@ func (p *process) release() {
 	if p.supervisor != nil {
 		p.supervisor.Stop()
 	}
-	for p.child > 0 {
-		if _, err := unix.Wait4(p.child, nil, 0, nil); !errors.Is(err, unix.EINTR) {
-			break
-		}
+	p.child.Reap()
+	if !p.mechanisms.Namespaces {
+		// If the reaper was killed, the keeper sweeps up.
+		p.link.Drained(sweepMilliseconds)
 	}
 	<-p.served
 	close(p.reaped)
@@ -203,11 +223,8 @@ func (p *process) Kill() {
 	}
 	p.link.HangUp()
 	// A keeper that is stopped, or not yet listening, would not hear that.
-	switch {
-	case p.keeper.PID > 0:
-		_ = unix.Kill(p.keeper.PID, unix.SIGKILL)
-	case p.child > 0:
-		_ = unix.Kill(p.child, unix.SIGKILL)
+	if p.mechanisms.Namespaces {
+		_ = unix.Kill(cmp.Or(p.keeper.PID, p.child.PID), unix.SIGKILL)
 	}
 }
 

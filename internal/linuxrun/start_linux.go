@@ -2,6 +2,7 @@ package linuxrun
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jail-sandbox/jail/internal/keeper"
 	"github.com/jail-sandbox/jail/internal/loopback"
 	"github.com/jail-sandbox/jail/internal/sandbox"
 	"github.com/jail-sandbox/jail/internal/seccomp"
@@ -20,9 +22,11 @@ import (
 // A Launch is one back end's way to the keeper.
 type Launch struct {
 	supervisor.Tier
-	// Fork starts the keeper, or a process that leads to it and ends after it,
-	// and closes ends. It returns that child's pid, even with an error.
-	Fork func(command spawn.Command, link *spawn.Link, ends spawn.Ends) (int, error)
+	// Keeper starts one, from a thread that outlives the run.
+	Keeper func() (keeper.Child, error)
+	// Confine, if set, completes the plan for a child and calls send. What it
+	// does after that overlaps with the keeper's own work.
+	Confine func(child keeper.Child, plan *spawn.Plan, send func() error) error
 }
 
 // Prepare plans a launch. The watch is nil for a supervised run.
@@ -91,8 +95,15 @@ func describe(spec *sandbox.Spec, err error) error {
 		return &sandbox.UnavailableError{
 			Protection: "the seccomp filter", Cause: step.Errno, Fix: "use Linux 5.13 or later, on amd64 or arm64, with seccomp enabled",
 		}
+	case errors.Is(err, unix.EMFILE):
+		return fmt.Errorf("%w; raise the limit with ulimit -n", err)
 	}
 	return err
+}
+
+// IsShortage tells a machine that is busy from one that lacks a feature.
+func IsShortage(err error) bool {
+	return errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) || errors.Is(err, unix.ENOMEM) || errors.Is(err, unix.EAGAIN)
 }
 
 // Filter returns the seccomp filter that goes with a tier.

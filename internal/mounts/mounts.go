@@ -91,15 +91,11 @@ func (p *Plan) add(kind Kind, file string) {
 
 // HideFolders covers the unreadable folders, whose names Landlock would list.
 func (p *Plan) HideFolders(files *profiles.FileRules) {
-	missing := ""
-	for _, file := range files.Unreadable {
-		if missing != "" && Within(file, missing) {
+	for _, file := range files.UnreadableFound {
+		if HasException(files, file) {
 			continue
 		}
-		info, err := os.Lstat(file)
-		if err != nil {
-			missing = file
-		} else if info.IsDir() && !HasException(files, file) {
+		if info, err := os.Lstat(file); err == nil && info.IsDir() {
 			*p = append(*p, Mount{Hidden, file, true})
 		}
 	}

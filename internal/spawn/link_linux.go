@@ -1,14 +1,17 @@
 package spawn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/jail-sandbox/jail/internal/keeper"
 )
 
 // ErrKeeperGone means that the keeper ended without a word.
@@ -23,38 +26,43 @@ type Link struct {
 	// factory carries requests that wait for an answer, one at a time.
 	factory   int
 	factoryMu sync.Mutex
+	steps     []*Step
 }
 
-// Ends are the keeper's descriptors of a [Link].
-type Ends struct{ Control, Factory int }
-
-// Close closes the parent's copies, once the keeper has its own.
-func (e Ends) Close() {
-	_ = unix.Close(e.Control)
-	_ = unix.Close(e.Factory)
+// NewLink takes over the sockets that lead to a keeper.
+func NewLink(sockets keeper.Sockets) *Link {
+	return &Link{control: sockets.Control, factory: sockets.Factory}
 }
 
-// NewLink makes both sides of a link.
-func NewLink() (*Link, Ends, error) {
-	const kind = unix.SOCK_SEQPACKET | unix.SOCK_CLOEXEC
-	control, err := unix.Socketpair(unix.AF_UNIX, kind, 0)
+// SetUp sends the keeper its plan.
+func (l *Link) SetUp(plan *Plan) error {
+	var becomeKeeper, becomeCommand Script
+	plan.becomeKeeper(&becomeKeeper)
+	if err := plan.becomeCommand(&becomeCommand); err != nil {
+		return err
+	}
+	var program []byte
+	program, l.steps = encode(plan.Setup, becomeKeeper, becomeCommand)
+	file, err := unix.MemfdCreate("jail-program", unix.MFD_CLOEXEC)
 	if err != nil {
-		return nil, Ends{}, os.NewSyscallError("socketpair", err)
+		return os.NewSyscallError("memfd_create", err)
 	}
-	factory, err := unix.Socketpair(unix.AF_UNIX, kind, 0)
-	if err != nil {
-		Ends{control[0], control[1]}.Close()
-		return nil, Ends{}, os.NewSyscallError("socketpair", err)
+	defer unix.Close(file)
+	if n, err := unix.Write(file, program); n != len(program) {
+		return os.NewSyscallError("write the keeper's program", cmp.Or(err, error(unix.ENOSPC)))
 	}
-	link, ends := &Link{control: control[0], factory: factory[0]}, Ends{control[1], factory[1]}
-	// The kernel then says who the keeper is, across pid namespaces.
-	if err := unix.SetsockoptInt(link.control, unix.SOL_SOCKET, unix.SO_PASSCRED, 1); err != nil {
-		link.Close()
-		ends.Close()
-		return nil, Ends{}, os.NewSyscallError("setsockopt", err)
+	for fds := range slices.Chunk(append([]int{file}, plan.descriptors()...), keeper.MaxDescriptors) {
+		err := unix.Sendmsg(l.control, bytesOf(&keeper.Message{Kind: keeper.RequestKeep}), unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL)
+		if err != nil && !errors.Is(err, unix.EPIPE) && !errors.Is(err, unix.ECONNRESET) {
+			return os.NewSyscallError(purposeDescriptors, err)
+		}
 	}
-	return link, ends, nil
+	l.tell(keeper.Message{Kind: keeper.RequestSetUp, A: int32(len(program))})
+	return nil
 }
+
+// tell needs no error: if the keeper has failed, its next event says why.
+func (l *Link) tell(request keeper.Message) { _ = l.send(&l.control, request) }
 
 // Keeper identifies the keeper's process.
 type Keeper struct {
@@ -62,25 +70,30 @@ type Keeper struct {
 	PID, InnerPID int
 }
 
-// IDsMapped releases a keeper held by [Plan.AwaitIDMaps].
-func (l *Link) IDsMapped() error { return l.send(&l.factory, message{}) }
-
 // Ready waits until the keeper's set-up is done.
 func (l *Link) Ready() (Keeper, error) {
 	event, err := l.receive(&l.control)
-	return Keeper{event.sender, int(event.a)}, err
+	return Keeper{event.sender, int(event.A)}, err
 }
 
-// Start tells the keeper to run the command as soon as it is ready.
-func (l *Link) Start() {
-	// If the keeper has failed, its next event says why.
-	_ = l.send(&l.control, message{kind: requestStart})
-}
+// Start tells the keeper to fork the command's process as soon as it is ready.
+func (l *Link) Start() { l.tell(keeper.Message{Kind: keeper.RequestStart}) }
+
+// Exec follows Start, and lets that process go on to the exec.
+func (l *Link) Exec() { l.tell(keeper.Message{Kind: keeper.RequestExec}) }
 
 // Started waits for the exec. It returns the seccomp listener, or -1.
-func (l *Link) Started() (int, error) {
+func (l *Link) Started() (listener int, err error) {
 	event, err := l.receive(&l.control)
-	return event.fd, err
+	if listener = event.fd; err == nil && event.Kind == keeper.EventListener {
+		if _, err = l.receive(&l.control); err == nil && listener < 0 {
+			err = &StepError{"take the seccomp listener", unix.EMFILE}
+		}
+	}
+	if err != nil && listener >= 0 {
+		_ = unix.Close(listener)
+	}
+	return listener, err
 }
 
 // A Change is a stop or the end of the command.
@@ -93,15 +106,16 @@ type Change struct {
 // Next waits for the command's next change.
 func (l *Link) Next() (Change, error) {
 	event, err := l.receive(&l.control)
-	return Change{syscall.WaitStatus(event.a), event.b != 0}, err
+	return Change{syscall.WaitStatus(event.A), event.B != 0}, err
 }
 
-// Drained waits, after the command's end, for the rest of the run to end too.
+// Drained waits for the keeper, and all else of the run, to end. A negative
+// time is no limit.
 func (l *Link) Drained(milliseconds int) bool {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	for {
-		n, err := unix.Poll([]unix.PollFd{{Fd: int32(l.control), Events: unix.POLLIN}}, milliseconds)
+		n, err := unix.Poll([]unix.PollFd{{Fd: int32(l.control), Events: unix.POLLRDHUP}}, milliseconds)
 		if !errors.Is(err, unix.EINTR) {
 			return n > 0
 		}
@@ -110,27 +124,27 @@ func (l *Link) Drained(milliseconds int) bool {
 
 // Signal sends a signal to the command.
 func (l *Link) Signal(signal syscall.Signal) error {
-	return l.send(&l.control, message{kind: requestSignal, a: int32(signal)})
+	return l.send(&l.control, keeper.Message{Kind: keeper.RequestSignal, A: int32(signal)})
 }
 
 // Relay is like Signal, unless the signal went to the whole process group.
 func (l *Link) Relay(signal syscall.Signal) error {
-	return l.send(&l.control, message{kind: requestRelay, a: int32(signal)})
+	return l.send(&l.control, keeper.Message{Kind: keeper.RequestRelay, A: int32(signal)})
 }
 
 // Socket makes a socket in the run's network namespace.
 func (l *Link) Socket(family, kind, protocol int) (int, error) {
 	l.factoryMu.Lock()
 	defer l.factoryMu.Unlock()
-	if err := l.send(&l.factory, message{kind: requestSocket, a: int32(family), b: int32(kind), c: int32(protocol)}); err != nil {
+	if err := l.send(&l.factory, keeper.Message{Kind: keeper.RequestSocket, A: int32(family), B: int32(kind), C: int32(protocol)}); err != nil {
 		return -1, err
 	}
 	event, err := l.receive(&l.factory)
 	switch {
 	case err != nil:
 		return -1, err
-	case event.a != 0:
-		return -1, syscall.Errno(event.a)
+	case event.A != 0:
+		return -1, syscall.Errno(event.A)
 	case event.fd < 0:
 		return -1, unix.EMFILE
 	}
@@ -148,23 +162,21 @@ func (l *Link) HangUp() {
 func (l *Link) Close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	Ends{l.control, l.factory}.Close()
+	keeper.Sockets{Control: l.control, Factory: l.factory}.Close()
 	l.control, l.factory = -1, -1
 }
 
-func (m *message) bytes() []byte { return (*[messageSize]byte)(unsafe.Pointer(m))[:] }
-
-func (l *Link) send(socket *int, m message) error {
+func (l *Link) send(socket *int, m keeper.Message) error {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	if err := unix.Send(*socket, m.bytes(), unix.MSG_NOSIGNAL); err != nil {
+	if err := unix.Send(*socket, bytesOf(&m), unix.MSG_NOSIGNAL); err != nil {
 		return os.ErrProcessDone
 	}
 	return nil
 }
 
 type received struct {
-	message
+	keeper.Message
 	fd, sender int
 }
 
@@ -174,7 +186,7 @@ func (l *Link) receive(socket *int) (received, error) {
 	event := received{fd: -1}
 	ancillary := make([]byte, unix.CmsgSpace(4)+unix.CmsgSpace(unix.SizeofUcred))
 	for {
-		n, ancillarySize, _, _, err := unix.Recvmsg(*socket, event.bytes(), ancillary, unix.MSG_CMSG_CLOEXEC)
+		n, ancillarySize, _, _, err := unix.Recvmsg(*socket, bytesOf(&event.Message), ancillary, unix.MSG_CMSG_CLOEXEC)
 		switch {
 		// A keeper that left a request unread causes one reset, ahead of its last words.
 		case errors.Is(err, unix.EINTR), errors.Is(err, unix.ECONNRESET):
@@ -183,8 +195,8 @@ func (l *Link) receive(socket *int) (received, error) {
 			return event, fmt.Errorf("%w: %w", ErrKeeperGone, err)
 		case n == 0:
 			return event, ErrKeeperGone
-		case event.kind == eventFailed:
-			return event, &StepError{string(event.purpose[:event.purposeLength]), syscall.Errno(event.a)}
+		case event.Kind == keeper.EventFailed:
+			return event, l.failure(event.Message)
 		}
 		return event, event.readAncillary(ancillary[:ancillarySize])
 	}

@@ -1,14 +1,16 @@
 package spawn
 
 import (
-	"fmt"
+	"errors"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jail-sandbox/jail/internal/keeper"
 	"github.com/jail-sandbox/jail/internal/sandbox"
 	"github.com/jail-sandbox/jail/internal/seccomp"
 )
@@ -35,59 +37,42 @@ type Command struct {
 // A Plan is a command and the way to its sandbox.
 type Plan struct {
 	Command
-	// Namespaces holds CLONE_NEW* flags.
-	Namespaces uintptr
-	// Reaper puts a process above the keeper to end what outlives it.
-	Reaper bool
-	// Ruleset is a Landlock ruleset to enforce on the command, or -1. The
-	// parent may add rules to it until it calls [Link.Start].
+	// Ruleset is a Landlock ruleset to enforce on the command, or -1. Rules may
+	// be added to it until [Link.Exec].
 	Ruleset int
 	// Setup runs in the keeper, first of all.
 	Setup Script
 }
 
-// The keeper's own descriptors follow the command's.
-const (
-	controlOffset = iota
-	factoryOffset
-	rulesetOffset
-	listenerOffset
-)
-
-func (p *Plan) fd(offset int) int { return len(p.Files) + offset }
-
 // RulesetArg names the ruleset in a step of Setup.
-func (p *Plan) RulesetArg() Arg { return Int(p.fd(rulesetOffset)) }
+func RulesetArg() Arg { return Int(keeper.ProgramFD + 1) }
 
-// AwaitIDMaps makes Setup wait for [Link.IDsMapped]. Files can't be created
-// before then.
-func (p *Plan) AwaitIDMaps() {
-	p.Setup.Call("wait for the id maps", unix.SYS_READ, Int(p.fd(factoryOffset)), Pointer(new(message)), Int(messageSize))
+// descriptors lists what follows the program to the keeper.
+func (p *Plan) descriptors() []int {
+	return slices.DeleteFunc(append([]int{p.Ruleset}, p.Files...), func(fd int) bool { return fd < 0 })
 }
 
 // arrangeDescriptors moves each descriptor to its number, by way of numbers
 // that are free, and closes all others.
-func (p *Plan) arrangeDescriptors(s *Script, ends Ends) {
-	const purpose = "pass descriptors to the command"
-	// The listener's number is held by a copy until there is a listener.
-	sources := append(slices.Clone(p.Files), ends.Control, ends.Factory, p.Ruleset, ends.Factory)
-	moved := make([]*Slot, len(sources))
-	for i, source := range sources {
-		if source >= 0 {
-			moved[i] = s.Call(purpose, unix.SYS_FCNTL, Int(source), Int(unix.F_DUPFD), Int(len(sources))).Save()
+func (p *Plan) arrangeDescriptors(s *Script) {
+	const purpose = purposeDescriptors
+	end := keeper.ProgramFD + 1 + len(p.descriptors())
+	control := max(end, len(p.Files))
+	s.Call(purpose, unix.SYS_DUP3, Int(keeper.ControlFD), Int(control), Int(unix.O_CLOEXEC))
+	s.Call(purpose, keeper.CallReportTo, Int(control))
+	var targets []int
+	for target, fd := range p.Files {
+		if fd >= 0 {
+			targets = append(targets, target)
 		}
 	}
-	for target, source := range moved {
-		switch {
-		case source == nil:
-			s.Call(purpose, unix.SYS_CLOSE, Int(target)).Tolerate(unix.EBADF)
-		case target < len(p.Files):
-			s.Call(purpose, unix.SYS_DUP3, From(source), Int(target), Int(0))
-		default:
-			s.Call(purpose, unix.SYS_DUP3, From(source), Int(target), Int(unix.O_CLOEXEC))
-		}
+	for i := range targets {
+		s.Call(purpose, unix.SYS_DUP3, Int(end-len(targets)+i), Int(control+1+i), Int(unix.O_CLOEXEC))
 	}
-	s.Call("close inherited descriptors", unix.SYS_CLOSE_RANGE, Int(len(sources)), Int(^uint32(0)), Int(0))
+	s.Call(purpose, unix.SYS_CLOSE_RANGE, Int(0), Int(control-1), Int(0))
+	for i, target := range targets {
+		s.Call(purpose, unix.SYS_DUP3, Int(control+1+i), Int(target), Int(0))
+	}
 }
 
 // becomeKeeper runs once the parent says to start.
@@ -95,43 +80,47 @@ func (p *Plan) becomeKeeper(s *Script) {
 	// The keeper holds a copy of the parent's memory, secrets included.
 	s.Call("hide the keeper's memory", unix.SYS_PRCTL, Int(unix.PR_SET_DUMPABLE), Int(0))
 	s.Call("adopt orphans", unix.SYS_PRCTL, Int(unix.PR_SET_CHILD_SUBREAPER), Int(1))
-	s.Call("tie the run to jail's life", unix.SYS_PRCTL, Int(unix.PR_SET_PDEATHSIG), Int(unix.SIGKILL))
 	if p.Detach {
 		s.Call("leave the caller's session", unix.SYS_SETSID)
+	}
+	if p.Detach && len(p.Files) > 0 && p.Files[0] >= 0 {
+		stdin := keeper.ProgramFD + 1
+		if p.Ruleset >= 0 {
+			stdin++
+		}
 		// This works only on a terminal that was made for the run.
-		s.Call("take the terminal", unix.SYS_IOCTL, Int(0), Int(unix.TIOCSCTTY), Int(0)).Optional()
+		s.Call("take the terminal", unix.SYS_IOCTL, Int(stdin), Int(unix.TIOCSCTTY), Int(0)).Optional()
 	}
 }
 
 // becomeCommand ends in the exec.
 func (p *Plan) becomeCommand(s *Script) error {
-	argv, err := syscall.SlicePtrFromStrings(p.Args)
-	if err != nil {
-		return fmt.Errorf("an argument holds a NUL byte: %w", err)
-	}
-	env, err := syscall.SlicePtrFromStrings(p.Env)
-	if err != nil {
-		return fmt.Errorf("an environment variable holds a NUL byte: %w", err)
+	hasNUL := func(text string) bool { return strings.IndexByte(text, 0) >= 0 }
+	if hasNUL(p.Path) || hasNUL(p.Dir) || slices.ContainsFunc(p.Args, hasNUL) || slices.ContainsFunc(p.Env, hasNUL) {
+		return errors.New("an argument or a variable holds a NUL byte")
 	}
 	s.Call("tie the command to the keeper's life", unix.SYS_PRCTL, Int(unix.PR_SET_PDEATHSIG), Int(unix.SIGKILL))
 	header, data := capabilitySets(p.Capabilities)
-	s.Call("drop capabilities", unix.SYS_CAPSET, Pointer(header), Pointer(data))
+	s.Call("drop capabilities", unix.SYS_CAPSET, Address(Copy(*header)), Address(Copy(*data)))
 	p.enterDir(s)
 	s.Call("forbid new privileges", unix.SYS_PRCTL, Int(unix.PR_SET_NO_NEW_PRIVS), Int(1))
-	if p.Ruleset >= 0 {
-		s.Call("enforce the Landlock rules", unix.SYS_LANDLOCK_RESTRICT_SELF, p.RulesetArg(), Int(0))
-	}
 	if err := p.loadFilter(s); err != nil {
 		return err
 	}
-	s.Call("restore the descriptor limit", unix.SYS_PRLIMIT64, Int(0), Int(unix.RLIMIT_NOFILE), Pointer(&p.OpenFiles))
+	s.Call("wait for the last rule", keeper.CallAwaitExec)
+	if p.Ruleset >= 0 {
+		s.Call("enforce the Landlock rules", unix.SYS_LANDLOCK_RESTRICT_SELF, RulesetArg(), Int(0))
+	}
+	p.arrangeDescriptors(s)
+	s.Call("restore the descriptor limit", unix.SYS_PRLIMIT64, Int(0), Int(unix.RLIMIT_NOFILE), Address(Copy(p.OpenFiles)))
 	for _, limit := range p.Rlimits {
 		// EPERM means that the hard limit is lower already.
 		s.Call("set a resource limit", unix.SYS_PRLIMIT64, Int(0), Int(limit.Resource),
-			Pointer(&unix.Rlimit{Cur: limit.Max, Max: limit.Max})).Tolerate(unix.EPERM)
+			Address(Copy(unix.Rlimit{Cur: limit.Max, Max: limit.Max}))).Tolerate(unix.EPERM)
 	}
-	s.Call("unblock signals", unix.SYS_RT_SIGPROCMASK, Int(unix.SIG_SETMASK), Pointer(new(signalSet)), Int(0), Int(signalSetSize))
-	s.Call(PurposeExec, unix.SYS_EXECVE, String(p.Path), Pointer(&argv[0]), Pointer(&env[0]))
+	noSignals := uint64(0)
+	s.Call("unblock signals", unix.SYS_RT_SIGPROCMASK, Int(unix.SIG_SETMASK), Address(Copy(noSignals)), Int(0), Int(unsafe.Sizeof(noSignals)))
+	s.Call(PurposeExec, unix.SYS_EXECVE, String(p.Path), stringArray(p.Args), stringArray(p.Env))
 	return nil
 }
 
@@ -152,10 +141,9 @@ func (p *Plan) loadFilter(s *Script) error {
 	if len(program) == 0 {
 		return &StepError{PurposeFilter, unix.ENOSYS}
 	}
-	filter := Pointer(&unix.SockFprog{
-		Len:    uint16(len(program) / unix.SizeofSockFilter),
-		Filter: (*unix.SockFilter)(unsafe.Pointer(&program[0])),
-	})
+	description := Copy(unix.SockFprog{Len: uint16(len(program) / unix.SizeofSockFilter)})
+	description.pointers = []pointer{{unsafe.Offsetof(unix.SockFprog{}.Filter), &Data{bytes: program}}}
+	filter := Address(description)
 	// Before Linux 5.16 a filter also turns on slow speculation defences.
 	flags := unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
 	if p.Filter&seccomp.Supervised == 0 {
@@ -167,20 +155,8 @@ func (p *Plan) loadFilter(s *Script) error {
 		flags |= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 	}
 	listener := s.Call(PurposeFilter, unix.SYS_SECCOMP, Int(unix.SECCOMP_SET_MODE_FILTER), Int(flags), filter).Save()
-	// The keeper shares this descriptor table until the exec.
-	s.Call("hand over the listener", unix.SYS_DUP3, From(listener), Int(p.fd(listenerOffset)), Int(unix.O_CLOEXEC))
-	s.Close(listener)
+	s.Call("hand over the listener", keeper.CallHandOver, From(listener))
 	return nil
-}
-
-// releaseDescriptors lets a pipe's other end see the command close it.
-func (p *Plan) releaseDescriptors(s *Script) {
-	for target, source := range p.Files {
-		if source >= 0 {
-			s.Call("close a descriptor", unix.SYS_CLOSE, Int(target))
-		}
-	}
-	s.Call("close the listener", unix.SYS_CLOSE, Int(p.fd(listenerOffset)))
 }
 
 // Descriptors returns the numbers of files, with -1 for nil.

@@ -1,4 +1,4 @@
-package spawn
+package keeper
 
 import (
 	"unsafe"
@@ -9,6 +9,8 @@ import (
 // reaperName keeps the reaper out of a "pkill jail", whose victims it clears.
 var reaperName = [16]byte{'s', 'a', 'n', 'd', 'b', 'o', 'x', '-', 'r', 'e', 'a', 'p', 'e', 'r'}
 
+var procPath = [...]byte{'/', 'p', 'r', 'o', 'c', 0}
+
 // splitOffReaper returns in a new child, the keeper. This process stays behind
 // in place of a pid namespace. It takes a session of its own, so that it
 // survives a SIGKILL to the caller's process group.
@@ -17,25 +19,21 @@ var reaperName = [16]byte{'s', 'a', 'n', 'd', 'b', 'o', 'x', '-', 'r', 'e', 'a',
 //go:norace
 func (c *child) splitOffReaper() {
 	if _, errno := call(unix.SYS_PRCTL, unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0); errno != 0 {
-		c.fail("adopt orphans", errno)
+		c.fail(TaskProcess, errno)
 	}
 	if _, errno := call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 0, 0, 0); errno != 0 {
-		c.fail("hide the reaper's memory", errno)
+		c.fail(TaskProcess, errno)
 	}
 	keeper, errno := call(unix.SYS_CLONE, unix.CLONE_PIDFD|uintptr(unix.SIGCHLD), 0, uintptr(unsafe.Pointer(&c.polls[1].Fd)), 0)
 	if errno != 0 {
-		c.fail("start a process", errno)
+		c.fail(TaskProcess, errno)
 	}
 	if keeper == 0 {
 		return
 	}
 	do(unix.SYS_SETSID, 0, 0, 0, 0)
 	do(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(&reaperName)), 0, 0)
-	for fd := range c.listener + 1 {
-		if fd != c.control && fd != uintptr(c.polls[1].Fd) {
-			do(unix.SYS_CLOSE, fd, 0, 0, 0)
-		}
-	}
+	do(unix.SYS_CLOSE, FactoryFD, 0, 0, 0)
 
 	c.polls[0].Fd, c.polls[0].Events, c.polls[1].Events = int32(c.control), unix.POLLRDHUP, unix.POLLIN
 	for c.polls[0].Revents|c.polls[1].Revents == 0 {
@@ -72,7 +70,7 @@ func (c *child) sweep() {
 //go:nocheckptr
 func (c *child) killChildren() {
 	const lengthOffset, nameOffset = unsafe.Offsetof(unix.Dirent{}.Reclen), unsafe.Offsetof(unix.Dirent{}.Name)
-	proc, _ := call(unix.SYS_OPENAT, 0, uintptr(unsafe.Pointer(&c.procPath[0])), unix.O_DIRECTORY, 0)
+	proc, _ := call(unix.SYS_OPENAT, 0, uintptr(unsafe.Pointer(&procPath)), unix.O_DIRECTORY, 0)
 	for {
 		size, errno := call(unix.SYS_GETDENTS64, proc, uintptr(unsafe.Pointer(&c.entries[0])), uintptr(len(c.entries)), 0)
 		if errno != 0 || size == 0 {

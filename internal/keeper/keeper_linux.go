@@ -1,4 +1,4 @@
-package spawn
+package keeper
 
 import (
 	"syscall"
@@ -44,75 +44,76 @@ func (c *child) resetSignalHandlers() {
 //go:norace
 func (c *child) keep() {
 	c.signals = 1 << (unix.SIGCHLD - 1)
-	children, errno := call(unix.SYS_SIGNALFD4, ^uintptr(0), uintptr(unsafe.Pointer(&c.signals)), signalSetSize, unix.SFD_CLOEXEC)
-	if errno != 0 {
-		c.fail("watch for exits", errno)
+	if _, errno := call(unix.SYS_SIGNALFD4, ^uintptr(0), uintptr(unsafe.Pointer(&c.signals)), signalSetSize, 0); errno != 0 {
+		c.fail(TaskDescriptors, errno)
 	}
-	c.polls[0].Fd, c.polls[1].Fd, c.polls[2].Fd = int32(c.control), int32(c.factory), int32(children)
-	c.polls[0].Events, c.polls[1].Events, c.polls[2].Events = unix.POLLIN, unix.POLLIN, unix.POLLIN
-	self, _ := call(unix.SYS_GETPID, 0, 0, 0, 0)
-	c.send(c.control, eventReady, int32(self), 0, -1)
+	for fd := range c.polls {
+		c.polls[fd] = unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}
+	}
 	for {
 		if _, errno := call(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&c.polls)), uintptr(len(c.polls)), 0, 0); errno != 0 {
 			continue
 		}
-		if c.polls[0].Revents != 0 {
-			c.obey(c.control)
+		if c.polls[ControlFD].Revents != 0 {
+			c.obey(ControlFD)
 		}
-		if c.polls[1].Revents != 0 {
-			c.obey(c.factory)
+		if c.polls[FactoryFD].Revents != 0 {
+			c.obey(FactoryFD)
 		}
-		if c.polls[2].Revents != 0 {
-			do(unix.SYS_READ, children, uintptr(unsafe.Pointer(&c.signalInfo)), uintptr(len(c.signalInfo)), 0)
+		if c.polls[exitsFD].Revents != 0 {
+			do(unix.SYS_READ, exitsFD, uintptr(unsafe.Pointer(&c.signalInfo)), uintptr(len(c.signalInfo)), 0)
 			c.collect()
 		}
 	}
 }
 
-// obey carries out one request, or ends the run if the parent has hung up.
+// obey carries out one request.
 //
 //go:nosplit
 //go:norace
 func (c *child) obey(socket uintptr) {
-	if n, _ := call(unix.SYS_READ, socket, uintptr(unsafe.Pointer(&c.request)), messageSize, 0); n != messageSize {
-		exit()
-	}
-	argument := uintptr(c.request.a)
-	switch c.request.kind {
-	case requestStart:
+	c.receive(socket)
+	argument := uintptr(c.message.A)
+	switch c.message.Kind {
+	case RequestSetUp:
+		c.load(argument)
+		c.run(0, c.header().Keeper)
+		self, _ := call(unix.SYS_GETPID, 0, 0, 0, 0)
+		c.send(ControlFD, EventReady, int32(self), 0, -1)
+	case RequestStart:
 		c.startCommand()
-	case requestSignal:
+	case RequestSignal:
 		c.signalCommand(argument)
-	case requestRelay:
+	case RequestRelay:
 		if !c.reachedCommand(argument) {
 			c.signalCommand(argument)
 		}
-	case requestSocket:
-		fd, errno := call(unix.SYS_SOCKET, argument, uintptr(c.request.b)|unix.SOCK_CLOEXEC, uintptr(c.request.c), 0)
-		c.send(socket, eventSocket, int32(errno), 0, int32(fd))
+	case RequestSocket:
+		fd, errno := call(unix.SYS_SOCKET, argument, uintptr(c.message.B)|unix.SOCK_CLOEXEC, uintptr(c.message.C), 0)
+		c.send(socket, EventSocket, int32(errno), 0, int32(fd))
 		do(unix.SYS_CLOSE, fd, 0, 0, 0)
 	default:
 	}
 }
 
+// startCommand returns once the command has been executed, or has failed to be.
+//
 //go:nosplit
 //go:norace
 func (c *child) startCommand() {
-	c.run(&c.becomeKeeper)
-	pid, errno := call(unix.SYS_CLONE, unix.CLONE_VFORK|unix.CLONE_FILES|uintptr(unix.SIGCHLD), 0, 0, 0)
+	c.run(c.header().Keeper, c.header().Command)
+	pid, errno := call(unix.SYS_CLONE, unix.CLONE_VFORK|uintptr(unix.SIGCHLD), 0, 0, 0)
 	if errno != 0 {
-		c.fail("start a process", errno)
+		c.fail(TaskProcess, errno)
 	}
 	if pid == 0 {
-		c.run(&c.becomeCommand)
+		c.run(c.header().Command, c.header().End)
+		exit()
 	}
 	c.command = pid
-	listener := int32(-1)
-	if c.supervised {
-		listener = int32(c.listener)
-	}
-	c.send(c.control, eventStarted, 0, 0, listener)
-	c.run(&c.release)
+	// A pipe's other end must see the command close it.
+	do(unix.SYS_CLOSE_RANGE, ProgramFD, ^uintptr(0), 0, 0)
+	c.send(ControlFD, EventStarted, 0, 0, -1)
 }
 
 //go:nosplit
@@ -153,17 +154,17 @@ func (c *child) collect() {
 		switch {
 		case errno != 0:
 			if justEnded {
-				c.send(c.control, eventExited, int32(status), 0, -1)
+				c.send(c.control, EventExited, int32(status), 0, -1)
 			}
 			exit()
 		case pid == 0:
 			if justEnded {
-				c.send(c.control, eventExited, int32(status), 1, -1)
+				c.send(c.control, EventExited, int32(status), 1, -1)
 			}
 			return
 		case pid != c.command || c.commandEnded:
 		case c.status&0xff == stopped:
-			c.send(c.control, eventStopped, int32(c.status), 0, -1)
+			c.send(c.control, EventStopped, int32(c.status), 0, -1)
 		default:
 			status, justEnded, c.commandEnded = c.status, true, true
 		}

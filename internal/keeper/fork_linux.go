@@ -1,0 +1,173 @@
+package keeper
+
+import (
+	"runtime"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Mode says where a keeper lives.
+type Mode uint8
+
+// The modes.
+const (
+	// OwnNamespaces makes user, pid, mount, network and IPC namespaces.
+	OwnNamespaces Mode = iota
+	// UnderReaper stays in the caller's namespaces.
+	UnderReaper
+	// GivenNamespaces is for a caller that is pid 1 of a run's namespace.
+	GivenNamespaces
+)
+
+// child is all the memory that the forked processes use, but for the program.
+type child struct {
+	mode             Mode
+	control, factory uintptr
+	program          uintptr
+	command          uintptr
+	commandEnded     bool
+
+	message Message
+	iovec   unix.Iovec
+	packet  unix.Msghdr
+	rights  struct {
+		unix.Cmsghdr
+		fds [MaxDescriptors]int32
+	}
+	polls      [3]unix.PollFd
+	status     syscall.WaitStatus
+	signals    signalSet
+	action     signalAction
+	signalInfo [128]byte
+	noWait     unix.Timespec
+	entries    [4096]byte
+}
+
+// Fork starts a keeper on two sockets, and returns its pid or that of the reaper
+// above it. The calling thread must be locked, and outlive the run.
+func Fork(mode Mode, theirs Sockets) (int, error) {
+	c := &child{mode: mode, control: uintptr(theirs.Control), factory: uintptr(theirs.Factory)}
+	c.iovec.Base = (*byte)(unsafe.Pointer(&c.message))
+	c.iovec.SetLen(int(MessageSize))
+	c.packet.Iov = &c.iovec
+	c.packet.SetIovlen(1)
+	c.packet.Control = (*byte)(unsafe.Pointer(&c.rights))
+	pid, errno := c.fork()
+	runtime.KeepAlive(c)
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(pid), nil
+}
+
+// fork returns only in the parent. Its own stack check, made before the clone,
+// leaves the room that the nosplit functions below it need.
+//
+//go:norace
+//go:noinline
+func (c *child) fork() (uintptr, syscall.Errno) {
+	flags := uintptr(unix.SIGCHLD)
+	if c.mode == OwnNamespaces {
+		flags |= unix.CLONE_NEWUSER | unix.CLONE_NEWPID
+	}
+	c.signals = ^signalSet(0)
+	mask := uintptr(unsafe.Pointer(&c.signals))
+	do(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, mask, mask, signalSetSize)
+	pid, errno := call(unix.SYS_CLONE, flags, 0, 0, 0)
+	if errno != 0 || pid != 0 {
+		do(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, mask, 0, signalSetSize)
+		return pid, errno
+	}
+	c.settle()
+	c.keep()
+	return 0, 0
+}
+
+// settle does what needs no program, while jail is still writing it.
+//
+//go:nosplit
+//go:norace
+func (c *child) settle() {
+	if c.factory == ControlFD {
+		c.factory, _ = call(unix.SYS_DUP, c.factory, 0, 0, 0)
+	}
+	do(unix.SYS_DUP3, c.control, ControlFD, 0, 0)
+	do(unix.SYS_DUP3, c.factory, FactoryFD, 0, 0)
+	c.control = ControlFD
+	if _, errno := call(unix.SYS_CLOSE_RANGE, exitsFD, ^uintptr(0), 0, 0); errno != 0 {
+		c.fail(TaskDescriptors, errno)
+	}
+	c.resetSignalHandlers()
+	switch c.mode {
+	case OwnNamespaces:
+		do(unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0)
+		// These are the slow ones, which the parent need not wait for.
+		if _, errno := call(unix.SYS_UNSHARE, unix.CLONE_NEWNS|unix.CLONE_NEWNET|unix.CLONE_NEWIPC, 0, 0, 0); errno != 0 {
+			c.fail(TaskNamespaces, errno)
+		}
+	case UnderReaper:
+		c.splitOffReaper()
+	case GivenNamespaces:
+	}
+}
+
+//go:nosplit
+//go:norace
+func (c *child) fail(what int32, errno syscall.Errno) {
+	c.send(c.control, EventFailed, int32(errno), what, -1)
+	exit()
+}
+
+// send passes fd along unless it is negative.
+//
+//go:nosplit
+//go:norace
+func (c *child) send(socket uintptr, kind Kind, a, b, fd int32) {
+	c.message = Message{Kind: kind, A: a, B: b}
+	c.rights.Level, c.rights.Type, c.rights.Len = unix.SOL_SOCKET, unix.SCM_RIGHTS, unix.SizeofCmsghdr+4
+	c.rights.fds[0], c.packet.Controllen = fd, 0
+	if fd >= 0 {
+		c.packet.Controllen = c.rights.Len
+	}
+	do(unix.SYS_SENDMSG, socket, uintptr(unsafe.Pointer(&c.packet)), unix.MSG_NOSIGNAL, 0)
+}
+
+// receive ends the process if jail has hung up.
+//
+//go:nosplit
+//go:norace
+func (c *child) receive(socket uintptr) {
+	c.packet.Controllen = unix.SizeofCmsghdr + 4*MaxDescriptors
+	if n, _ := call(unix.SYS_RECVMSG, socket, uintptr(unsafe.Pointer(&c.packet)), 0, 0); n != MessageSize {
+		if c.mode == UnderReaper {
+			c.sweep() // The reaper may be dead too.
+		}
+		exit()
+	}
+	if c.packet.Flags&unix.MSG_CTRUNC != 0 {
+		c.fail(TaskDescriptors, unix.EMFILE)
+	}
+}
+
+//go:nosplit
+//go:norace
+func call(trap, a, b, c, d uintptr) (uintptr, syscall.Errno) {
+	result, _, errno := syscall.RawSyscall6(trap, a, b, c, d, 0, 0)
+	return result, errno
+}
+
+// do makes a call whose failure leaves nothing to be done.
+//
+//go:nosplit
+//go:norace
+func do(trap, a, b, c, d uintptr) { _, _, _ = syscall.RawSyscall6(trap, a, b, c, d, 0, 0) }
+
+//go:nosplit
+//go:norace
+func exit() {
+	for {
+		do(unix.SYS_EXIT_GROUP, 0, 0, 0, 0)
+	}
+}
