@@ -64,6 +64,8 @@ func runSuite(t *testing.T, tier harness.Tier, suite, sources string) (outcomes 
 	t.Helper()
 	f := harness.New(t, harness.In(tier), harness.As(harness.Unprivileged()))
 	f.Setenv("TMPDIR", f.TempDir("/tmp"))
+	// This skips the few tests that would compile the standard library anew.
+	f.Setenv("GO_GCFLAGS", "-l")
 	words := []string{suite, "-test.short", "-test.v", "-test.timeout=170s"}
 	if tier.Name != "" {
 		words = f.Confine(slices.Concat([]string{"--workspace", f.Workspace, "-q", "--"}, words)...).Args
