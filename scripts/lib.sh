@@ -111,9 +111,12 @@ prebuild_test_programs() {
 	go -C "$repo" build -o "$JAIL_TEST_BIN/" ./cmd/jail ./integration/internal/...
 }
 
+need_build_packages() { need_packages gcc git libc6-dev libseccomp-dev pkg-config; }
+
+# JAIL_TEST_PACKAGES replaces the list. Tests skip what they then lack.
 need_test_packages() {
 	local names
-	names=$(packages_in "$repo/scripts/packages.txt")
+	names=${JAIL_TEST_PACKAGES:-$(packages_in "$repo/scripts/packages.txt")}
 	# shellcheck disable=SC2086 # one argument a name
 	need_packages $names
 }
