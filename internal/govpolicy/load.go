@@ -113,12 +113,28 @@ func (p *parser) mapping(node yaml.Node, what string, keys ...string) (m mapping
 	return m
 }
 
+// likelyCause names what copying and pasting does to YAML, which the parser's
+// own errors do not.
+func likelyCause(text []byte) string {
+	for i, line := range strings.Split(string(text), "\n") {
+		switch {
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf("; remove the Markdown fence on line %d", i+1)
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			return fmt.Sprintf("; indent line %d with spaces, not tabs", i+1)
+		case strings.Contains(line, ":\u00a0"):
+			return fmt.Sprintf("; replace the no-break space on line %d with a plain one", i+1)
+		}
+	}
+	return ""
+}
+
 func (p *parser) parse(text []byte) []override {
 	var root, extra yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	if err := decoder.Decode(&root); err != nil {
 		if !errors.Is(err, io.EOF) {
-			p.err = fmt.Errorf("%s: %w", p.path, err)
+			p.err = fmt.Errorf("%s: %w%s", p.path, err, likelyCause(text))
 		}
 		return nil
 	}
