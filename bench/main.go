@@ -23,7 +23,7 @@ func rows() []row {
 	return []row{
 		{"start", measureStart}, {"peers", measurePeers}, {"scale", measureScale}, {"memory", measureMemory},
 		{"go", measureGoBuild}, {"git", measureGitStatus}, {"npm", measureNpmInstall}, {"unpack", measureUnpack},
-		{"tunnel", measureTunnel},
+		{"tunnel", measureTunnel}, {"download", measureDownload}, {"connect", measureConnect}, {"connections", measureConnections},
 	}
 }
 
