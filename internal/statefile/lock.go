@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// lockPatience bounds the wait for a lock, because a holder that was stopped
+// lockPatience bounds the wait for one holder of a lock, because one that was stopped
 // (by Ctrl-Z, say) would otherwise hang every other run.
 const lockPatience = 30 * time.Second
 

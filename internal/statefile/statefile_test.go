@@ -73,3 +73,36 @@ func TestALockHasOneHolderAndABoundedWait(t *testing.T) {
 	must(t, err)
 	must(t, held.Unlock())
 }
+
+func TestPatienceIsForOneHolderAndNotTheWholeQueue(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "lock")
+	held, err := Lock(path)
+	must(t, err)
+	defer held.Unlock()
+	const patience = 20 * time.Millisecond
+	waiter, err := Open(path)
+	must(t, err)
+	defer waiter.Close()
+
+	// Each look at the file finds that another has had the lock, until the fifth.
+	looks := int64(0)
+	err = queueWhileMoving(waiter, patience, func(*os.File) time.Time {
+		looks++
+		return time.Unix(min(looks, 4), 0)
+	})
+	if !errors.Is(err, ErrBusy) || looks != 5 {
+		t.Errorf("got %v after %d looks", err, looks)
+	}
+}
+
+func TestTakingTheLockFromTheQueueShowsProgress(t *testing.T) {
+	file, err := Open(filepath.Join(t.TempDir(), "lock"))
+	must(t, err)
+	defer file.Close()
+	longAgo := time.Unix(1, 0)
+	must(t, os.Chtimes(file.Name(), longAgo, longAgo))
+	must(t, queueForLock(file, time.Minute))
+	if !modified(file).After(longAgo) {
+		t.Error("the file was not touched")
+	}
+}

@@ -34,9 +34,13 @@ func tryLock(file *os.File) error {
 	return err
 }
 
-// queueForLock sleeps in the kernel, since hundreds of pollers would starve the
-// holder. That sleep can't be cancelled, so it has a descriptor of its own.
 func queueForLock(file *os.File, patience time.Duration) error {
+	return queueWhileMoving(file, patience, modified)
+}
+
+// queueWhileMoving sleeps in the kernel, since hundreds of pollers would starve the
+// holder. That sleep can't be cancelled, so it has a descriptor of its own.
+func queueWhileMoving(file *os.File, patience time.Duration, lastTurn func(*os.File) time.Time) error {
 	fd, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
 		return err
@@ -54,13 +58,30 @@ func queueForLock(file *os.File, patience time.Duration) error {
 			_ = unix.Flock(fd, unix.LOCK_UN) // closing would, but for a child forked meanwhile
 		}
 	}()
-	select {
-	case err := <-result:
-		return err
-	case <-time.After(patience):
-		close(gaveUp)
-		return ErrBusy
+	// Whoever gets the lock from the queue touches the file. So a queue that is
+	// only slow can be told from a holder that has stopped.
+	for seen := lastTurn(file); ; {
+		select {
+		case err := <-result:
+			_ = unix.Futimes(int(file.Fd()), nil) // without it, others only give up sooner
+			return err
+		case <-time.After(patience):
+		}
+		latest := lastTurn(file)
+		if latest.Equal(seen) {
+			close(gaveUp)
+			return ErrBusy
+		}
+		seen = latest
 	}
+}
+
+func modified(file *os.File) time.Time {
+	info, err := file.Stat()
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 // UnlockFile releases the lock that [LockFile] took.
