@@ -23,12 +23,14 @@ func TestMain(m *testing.M) { harness.Main(m) }
 func newFixture(t *testing.T) *harness.Fixture {
 	t.Helper()
 	t.Parallel()
+	harness.Binary(t) // Scripts find it on the PATH.
 	return harness.New(t, harness.As(harness.Unprivileged()))
 }
 
 func eachTier(t *testing.T, test func(*testing.T, *harness.Fixture)) {
 	t.Helper()
 	t.Parallel()
+	harness.Binary(t)
 	harness.EachTier(t, test)
 }
 

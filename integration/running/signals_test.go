@@ -56,6 +56,34 @@ func TestSignalsReachTheCommandOnce(t *testing.T) {
 	})
 }
 
+func TestStoppingAndContinuingJailAlone(t *testing.T) {
+	eachTier(t, func(t *testing.T, f *harness.Fixture) {
+		// The shell gives jail a group that is not orphaned, where a stop would be dropped.
+		s := newSleeper()
+		shell := f.ControlScript("set -m; jail " + strings.Join(f.Tier.Flags, " ") + " -- " + s.String() + " & echo $! started; read").StartTerminal()
+		shell.Expect("started")
+		jail := strings.Fields(shell.Screen())[0]
+		s.await(t, 1)
+		for _, step := range []struct {
+			signal  string
+			stopped bool
+		}{{"-TSTP", true}, {"-CONT", false}} {
+			f.Control("kill", step.signal, jail).Run().WantExit(0)
+			harness.Eventually(t, "both to follow "+step.signal, func() bool {
+				both := 0
+				for line := range strings.Lines(f.Control("ps", "-Aww", "-o", "pid=,stat=,args=").Run().Stdout) {
+					if words := strings.Fields(line); (words[0] == jail || strings.Join(words[2:], " ") == s.String()) && (words[1][0] == 'T') == step.stopped {
+						both++
+					}
+				}
+				return both == 2
+			})
+		}
+		f.Control("kill", jail).Run().WantExit(0)
+		s.await(t, 0)
+	})
+}
+
 // escapers starts sleepers in the background, as an orphan, and in a session of their own.
 func escapers(s sleeper) string {
 	return fmt.Sprintf(`trap '' TERM HUP; %s & (%[1]s &); perl -MPOSIX -e 'fork and exit; setsid; %%ENV = (PATH => $ENV{PATH}); exec qw(%[1]s)'; `, s)

@@ -65,7 +65,7 @@ func TestCtrlZAndFg(t *testing.T) {
 	eachTier(t, func(_ *testing.T, f *harness.Fixture) {
 		shell := interactiveShell(f)
 		shell.Type("$J -- sed -u s/in/out/\n")
-		for _, word := range []string{"1", "2"} {
+		for _, word := range []string{"a", "b", "c", "d", "e", "f"} {
 			shell.Type("in" + word + "\n")
 			shell.Expect("out" + word)
 			shell.Type("\x1a")

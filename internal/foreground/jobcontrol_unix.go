@@ -4,7 +4,9 @@ package foreground
 
 import (
 	"errors"
+	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -22,6 +24,10 @@ type jobControl struct {
 	inForeground bool
 	// sentStop says that the caller, not just the command, wanted a stop.
 	sentStop bool
+	// turn counts stops and continuations.
+	turn int
+	// woke is when we last went on after stopping with the command.
+	woke time.Time
 	// borrower is the command's own process group that had the terminal at the
 	// last stop.
 	borrower   int
@@ -48,19 +54,31 @@ func (j *jobControl) stopWith(command sandbox.Process, sig syscall.Signal) {
 	if j.hasTerminal && !j.terminal.isOurs() {
 		owner = j.terminal.owner()
 	}
-	stopped := false
 	for _, pid := range command.Members() {
-		entry, _ := proctree.Lookup(pid)
-		stopped = stopped || entry.Stopped
-		if owner != 0 && entry.Group == owner {
+		if entry, _ := proctree.Lookup(pid); owner != 0 && entry.Group == owner {
 			j.borrower = owner
 		}
 	}
 	// The news is stale if the whole group was stopped and has been continued.
-	if stopped {
-		stopSelf(sig)
+	if !hasStopped(command) {
+		return
 	}
+	j.turn++
+	stopSelf(sig)
+	j.woke = time.Now()
 }
+
+func hasStopped(command sandbox.Process) bool {
+	return slices.ContainsFunc(command.Members(), func(pid int) bool {
+		entry, _ := proctree.Lookup(pid)
+		return entry.Stopped
+	})
+}
+
+// mayBeStale reports whether a SIGTSTP could be the one that we have stopped for
+// already, as news of the command's stop can come first. Passing over a fresh
+// Ctrl-Z loses nothing: it stops the command, and we follow.
+func (j *jobControl) mayBeStale() bool { return j.hasTerminal && time.Since(j.woke) < windDown }
 
 func (j *jobControl) resume() {
 	j.sentStop = false

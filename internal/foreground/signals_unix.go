@@ -15,6 +15,9 @@ import (
 // that no command was there to take.
 const windDown = 2 * time.Second
 
+// settling delays only a stop or a continuation that was sent to us alone.
+const settling = 100 * time.Millisecond
+
 func (s *StandIn) catch() {
 	signals := make(chan os.Signal, 32)
 	// SIGTTIN and SIGTTOU stay uncaught: the kernel sends them to the whole
@@ -44,11 +47,17 @@ func (s *StandIn) handle(sig syscall.Signal) {
 	case unix.SIGPIPE:
 		return // Our own write failed, and has its error.
 	case unix.SIGTSTP:
+		if s.jobs.mayBeStale() {
+			s.jobs.turn++
+			return
+		}
 		s.jobs.sentStop = true
 	case unix.SIGCONT:
 		s.jobs.resume()
 	}
 	switch {
+	case s.command != nil && (sig == unix.SIGTSTP || sig == unix.SIGCONT):
+		s.relayOnceSettled(sig)
 	case s.command != nil:
 		_ = s.command.Relay(sig) // It may just have ended.
 	case sig == unix.SIGTSTP:
@@ -57,6 +66,24 @@ func (s *StandIn) handle(sig syscall.Signal) {
 		s.cancel(Interrupted{sig})
 		time.AfterFunc(windDown, func() { Die(sig) })
 	}
+}
+
+// relayOnceSettled relays a stop or a continuation unless another follows it.
+// Each wipes out the back end's evidence that the other went to the whole group,
+// so one that was relayed late would undo its successor.
+func (s *StandIn) relayOnceSettled(sig syscall.Signal) {
+	s.jobs.turn++
+	if sig == unix.SIGCONT && !hasStopped(s.command) {
+		return
+	}
+	turn := s.jobs.turn
+	time.AfterFunc(settling, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.command != nil && s.jobs.turn == turn {
+			_ = s.command.Relay(sig) // It may just have ended.
+		}
+	})
 }
 
 func (s *StandIn) follow(timeout time.Duration) {
