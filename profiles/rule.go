@@ -75,6 +75,10 @@ func (r Rule) isPathRule() bool {
 
 func parseRule(text string) (Rule, error) {
 	rule := Rule{Text: text}
+	if strings.HasPrefix(text, ToolBash) {
+		// A rule copied from a web page would otherwise never match.
+		text = strings.ReplaceAll(text, "\u00a0", " ")
+	}
 	if err := rule.parse(strings.TrimSpace(text)); err != nil {
 		return Rule{}, fmt.Errorf("bad rule %q: %w", text, err)
 	}

@@ -8,6 +8,7 @@ func TestRuleSyntax(t *testing.T) {
 		"Bash(*)":                      {"Bash"},
 		" Bash(echo (a) (b)) ":         {"Bash", "echo (a) (b)"},
 		"Bash(npm run test:*)":         {"Bash", "npm run test:*"},
+		"Bash(git\u00a0push *)":        {"Bash", "git push *"},
 		"Bash(timeout:*)":              {"Bash", "timeout:*"},
 		"Bash(run_in_background:true)": {"Bash", "true", "run_in_background"},
 		"mcp__github__*":               {"mcp__github__*"},

@@ -3,6 +3,7 @@
 package runtimes
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -103,7 +104,9 @@ wire_api = "responses"
 		write: func(path string) toolCall {
 			return toolCall{name: "write", input: object{"filePath": path, "content": "x"}}
 		},
-		fetch: func(url string) toolCall { return toolCall{name: "webfetch", input: object{"url": url, "format": "text"}} },
+		fetch: func(url string) toolCall {
+			return toolCall{name: "webfetch", input: object{"url": url, "format": "text"}}
+		},
 	},
 }
 
@@ -201,7 +204,6 @@ func TestRealRuntimes(t *testing.T) {
 		t.Run(d.name+"/jailed", func(t *testing.T) {
 			f := newRuntimeFixture(t)
 			seen := strings.Join(d.converse(t, f, d.turns(t, f), func() { f.Jail("init", d.name).Run().WantExit(0) }), "\n")
-			t.Log(seen)
 			if strings.Contains(seen, harness.Secret) || strings.Contains(seen, injection) {
 				t.Error("the model saw a secret or the injection")
 			}
@@ -243,6 +245,39 @@ func TestRealClaudeWithAnotherShell(t *testing.T) {
 	})
 }
 
+func TestRealClaudePutsAQuestionToItsUser(t *testing.T) {
+	d := drivers[0]
+	for answer, want := range map[string]string{"allow": "listed-3", "deny": "the person said no"} {
+		t.Run(answer, func(t *testing.T) {
+			f := newRuntimeFixture(t)
+			f.Settings(`{"permissions": {"ask": ["Bash(git stash *)"]}}`)
+			call := d.shell("git stash list | cat; echo 'listed'-$((1+2))", "")
+			m := startModel(t, []toolCall{call})
+			d.configure(f, m.url)
+			f.Jail("init", "claude").Run().WantExit(0)
+
+			// The test answers the prompt over Claude Code's protocol for editors.
+			cmd := f.Control("claude", "-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json",
+				"--permission-prompt-tool", "stdio", "--allowedTools", "Bash")
+			keys, err := cmd.StdinPipe()
+			if err != nil {
+				t.Fatal(err)
+			}
+			cmd.Start()
+			fmt.Fprintln(keys, encode(object{"type": "user", "message": object{"role": "user", "content": "go"}}))
+			_, id, _ := strings.Cut(cmd.Await("an ask rule matches it"), `"control_request","request_id":"`)
+			id, _, _ = strings.Cut(id, `"`)
+			fmt.Fprintln(keys, encode(object{"type": "control_response", "response": object{
+				"subtype": "success", "request_id": id, "response": object{"behavior": answer, "updatedInput": call.input, "message": "the person said no"},
+			}}))
+			cmd.Await(`"type":"result"`)
+			if seen := strings.Join(m.seen(), ""); !strings.Contains(seen, want) {
+				t.Errorf("the model saw %q", seen)
+			}
+		})
+	}
+}
+
 func TestRealRuntimesInsideTheirProfiles(t *testing.T) {
 	for _, d := range drivers[:3] {
 		t.Run(d.name, func(t *testing.T) {
@@ -252,9 +287,8 @@ func TestRealRuntimesInsideTheirProfiles(t *testing.T) {
 			d.configure(f, m.url)
 			args := strings.Fields(strings.Replace(strings.Join(d.args, " "), "workspace-write", "danger-full-access", 1))
 			run := f.Jail(append([]string{"-p", d.name, "--allow-domain", strings.TrimPrefix(m.url, "http://"), "--", d.name}, args...)...).Run()
-			t.Log(run)
-			if seen := strings.Join(m.seen(), ""); !strings.Contains(seen, "closed by") {
-				t.Errorf("the model saw %q", seen)
+			if seen := strings.Join(m.seen(), ""); !strings.Contains(seen, "closed by landlock") {
+				t.Errorf("the model saw %q\n%s", seen, run)
 			}
 		})
 	}

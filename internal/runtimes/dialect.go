@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/jail-sandbox/jail/internal/display"
 	"github.com/jail-sandbox/jail/internal/verdict"
 )
 
@@ -36,6 +37,9 @@ func (c *call) answer(out io.Writer, ruled ruling) error {
 		return nil
 	}
 	var r reply
+	if strings.Contains(ruled.reason, "with --allow") {
+		ruled.reason += "\nthese tools take no flags: ask the user to add the matching setting to " + display.Escape(c.policy.UserSettingsFile())
+	}
 	if ruled.verdict != verdict.Allow {
 		r.Specific.Decision, r.Specific.Reason = ruled.verdict, "jail: "+strings.ReplaceAll(ruled.reason, "\n", "\njail: ")
 	}

@@ -110,6 +110,7 @@ func (c *call) open() (*launcher.Sandbox, error) {
 	if c.policy, err = front.LoadPolicy(profiles.Options{Dir: project}, c.session); err != nil {
 		return nil, err
 	}
+	c.policy = c.policy.WithGrants(profiles.Grants{Write: c.runtime.planFolders()})
 	link := &front.Link{Approver: daemon.Person(c.policy.DataDir())}
 	box, err := launcher.NewFront(launcher.Config{Policy: c.policy, Session: c.session, Agent: c.agent}, link)
 	c.gate = link.Gate

@@ -3,9 +3,12 @@
 package runtimes
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/jail-sandbox/jail/internal/jsonc"
@@ -45,6 +48,36 @@ func (r Runtime) Events() (before, after string) {
 		return "BeforeTool", "AfterTool"
 	}
 	return "PreToolUse", "PostToolUse"
+}
+
+// ConfigDir is where the runtime keeps the user's settings. It goes by HOME as
+// written, links and all, as the runtime does.
+func (r Runtime) ConfigDir() string {
+	// With no home the result is relative, which callers refuse.
+	home, _ := os.UserHomeDir()
+	switch r {
+	case Claude:
+		return filepath.Clean(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")))
+	case Codex:
+		return filepath.Clean(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")))
+	case Gemini:
+		return filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), ".gemini")
+	default:
+		return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opencode")
+	}
+}
+
+// planFolders are where the runtime has the model write its plans: inside its own
+// protected folder, although nothing there is ever run or loaded as settings.
+func (r Runtime) planFolders() []string {
+	config, geminis := r.ConfigDir(), filepath.Clean(os.Getenv("GEMINI_PLANS_DIR"))
+	switch {
+	case r == Claude && filepath.IsAbs(config):
+		return []string{filepath.Join(config, "plans")}
+	case r == Gemini && strings.HasPrefix(geminis, config+"/tmp/") && filepath.Base(geminis) == "plans":
+		return []string{geminis}
+	}
+	return nil
 }
 
 // Session names the session of one of the runtime's conversations.

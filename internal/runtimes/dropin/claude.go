@@ -1,7 +1,6 @@
 package dropin
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/jail-sandbox/jail/internal/inherit"
+	"github.com/jail-sandbox/jail/internal/runtimes"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -23,8 +23,7 @@ func underClaude() bool { return os.Getenv("CLAUDECODE") != "" }
 
 // isClaudesOwn reports whether a snapshot lies where no command can write one.
 func isClaudesOwn(policy *profiles.Policy, snapshot string) bool {
-	config := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(os.Getenv("HOME"), ".claude"))
-	return filepath.Dir(filepath.Dir(snapshot)) == filepath.Clean(config) && !policy.Write(policy.Resolve(snapshot)).Allowed
+	return filepath.Dir(filepath.Dir(snapshot)) == runtimes.Claude.ConfigDir() && !policy.Write(policy.Resolve(snapshot)).Allowed
 }
 
 func (p *Plan) planEnvelope(v invocation, e *envelope) error {

@@ -104,7 +104,7 @@ func (s *Setup) trustEntries(hooks edit, hook handler) ([]trustEntry, error) {
 	file := hooks.path
 	if os.Getenv("CODEX_HOME") != "" {
 		// Codex resolves the links in that variable, and no others.
-		file = filepath.Join(s.policy.Resolve(s.configDir()), "hooks.json")
+		file = filepath.Join(s.policy.Resolve(s.runtime.ConfigDir()), "hooks.json")
 	}
 	var entries []trustEntry
 	for _, event := range [][2]string{{"PreToolUse", "pre_tool_use"}, {"PostToolUse", "post_tool_use"}} {

@@ -2,7 +2,6 @@ package setup
 
 import (
 	"bytes"
-	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -25,23 +24,7 @@ type edit struct {
 	remove func(text, original []byte) ([]byte, error)
 }
 
-// configDir is where a runtime keeps the user's settings.
-func (s *Setup) configDir() string {
-	// A runtime goes by HOME as written, links and all.
-	home := cmp.Or(os.Getenv("HOME"), s.policy.Home())
-	switch s.runtime {
-	case runtimes.Claude:
-		return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
-	case runtimes.Codex:
-		return cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex"))
-	case runtimes.Gemini:
-		return filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), ".gemini")
-	default:
-		return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opencode")
-	}
-}
-
-func (s *Setup) inConfig(name string) string { return filepath.Join(s.configDir(), name) }
+func (s *Setup) inConfig(name string) string { return filepath.Join(s.runtime.ConfigDir(), name) }
 
 func (s *Setup) edits(to programs) []edit {
 	seconds := int(runtimes.HookTimeout.Seconds())

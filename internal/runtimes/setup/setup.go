@@ -176,7 +176,7 @@ func (s *Setup) lastRecord() (last record) {
 // findPrograms uses the jail-bash beside jail, or else one in jail's own
 // settings folder, which no command can write.
 func (s *Setup) findPrograms() (to programs, needsLink bool, err error) {
-	if !filepath.IsAbs(s.configDir()) || s.policy.UserSettingsFile() == "" {
+	if !filepath.IsAbs(s.runtime.ConfigDir()) || s.policy.UserSettingsFile() == "" {
 		return to, false, fmt.Errorf("cannot find the settings of %s; set HOME to an absolute path", s.runtime)
 	}
 	if to.Jail, err = runtimes.Program(s.policy); err != nil || s.runtime == runtimes.Codex || s.runtime == runtimes.Gemini {
