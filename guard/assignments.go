@@ -107,6 +107,8 @@ func (w *walker) assigned(a *syntax.Assign) value {
 	case a.Array != nil && !old.vague && !v.vague && len(old.items) < mostBraceWords:
 		return value{items: slices.Concat(old.items, v.items)}
 	case a.Array != nil || len(old.items) > 1 || old.first().Splits || w.arrays[a.Name.Value]:
+	case a.Append && len(old.first().Text) > longestEdited:
+		return vague(argv.Data | old.first().Origin | v.first().Origin)
 	case a.Append:
 		before, after := old.first(), v.first()
 		w.spend(len(before.Text))

@@ -91,23 +91,20 @@ func (w *walker) contentKey(name argv.Word) string {
 	return path.Join(w.get(dirKey).first().Text, name.Text)
 }
 
-func (w *walker) remember(key string, content argv.Word) {
-	if w.contents == nil {
-		w.contents = map[string]argv.Word{}
-	}
-	w.contents[key] = content
-}
-
 // store notes what the script writes to a file, in case it runs that file.
 func (w *walker) store(name, content argv.Word, appends bool) {
-	if name.Text == "" || isStream(name.Text) || len(name.Text) > longestPath {
+	if name.Text == "" || len(name.Text) > longestPath || isStream(name.Text) && !strings.HasPrefix(name.Text, pipePrefix) {
 		return
 	}
-	key := w.contentKey(name)
-	if old := w.contents[key]; appends && len(old.Text) < longestValue && w.spend(len(old.Text)) {
-		content = argv.Word{Text: old.Text + content.Text, Origin: old.Origin | content.Origin}
+	if w.contents == nil {
+		w.contents = map[string]*output{}
 	}
-	w.remember(key, content)
+	key := w.contentKey(name)
+	if !appends || w.contents[key] == nil {
+		w.contents[key] = &output{}
+	}
+	w.spend(len(content.Text))
+	w.contents[key].write(content)
 }
 
 // contentOf returns what the script has put in a file or a pipe.
@@ -118,10 +115,18 @@ func (w *walker) contentOf(name argv.Word) (argv.Word, bool) {
 	if len(w.contents) == 0 || name.Text == "" || len(name.Text) > longestPath {
 		return argv.Word{}, false
 	}
-	content, ok := w.contents[w.contentKey(name)]
-	if ok && !strings.HasPrefix(name.Text, pipePrefix) {
-		// Anything may have changed the file since.
-		content = argv.Word{Text: content.Text + argv.Hole, Origin: content.Origin | argv.Data}
+	stored := w.contents[w.contentKey(name)]
+	if stored == nil {
+		return argv.Word{}, false
 	}
-	return content, ok
+	if w.work > w.patience || len(stored.text) > longestValue {
+		return argv.Unknown(stored.origin | argv.Data), true
+	}
+	w.spend(len(stored.text) / 4)
+	content := argv.Word{Text: string(stored.text), Origin: stored.origin}
+	if !strings.HasPrefix(name.Text, pipePrefix) {
+		// Anything may have changed the file since.
+		content.Text, content.Origin = content.Text+argv.Hole, content.Origin|argv.Data
+	}
+	return content, true
 }

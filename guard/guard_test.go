@@ -173,6 +173,15 @@ func TestLongListsAreNotNesting(t *testing.T) {
 	analyse(t, "if a; then b; "+strings.Repeat("elif a; then b; ", 500)+"fi")
 }
 
+func TestALongPlainScriptIsFollowedToItsEnd(t *testing.T) {
+	const piece = "cd src && s+=' more' && for f in a b; do echo $f | tee -a log >> other; done\n"
+	for _, command := range analyse(t, strings.Repeat(piece, 5000)).Commands {
+		if command.Unknown {
+			t.Fatalf("%s is unknown", command)
+		}
+	}
+}
+
 func TestSizeLimit(t *testing.T) {
 	const open, end = "cat <<'E'\n", "\nE"
 	largest := open + strings.Repeat("x", guard.MaxSize-len(open+end)) + end

@@ -40,7 +40,7 @@ type walker struct {
 	// readsScript means that stdin also holds the script.
 	readsScript bool
 	// contents holds what the script puts in files, by path.
-	contents map[string]argv.Word
+	contents map[string]*output
 	// checked means that the script goes on only if this statement succeeds.
 	checked bool
 	// inValue means that the code comes from a variable such as PAGER.

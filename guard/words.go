@@ -388,7 +388,7 @@ func (w *walker) aside(stmts []*syntax.Stmt) argv.Word {
 func (w *walker) processSubstitution(p *syntax.ProcSubst) argv.Word {
 	path := pipePrefix + strconv.Itoa(int(p.Pos().Offset()))
 	if p.Op == syntax.CmdIn {
-		w.remember(path, w.aside(p.Stmts))
+		w.store(argv.Literal(path), w.aside(p.Stmts), false)
 	} else {
 		stdin := w.stdin
 		w.stdin = consumed(stdin)

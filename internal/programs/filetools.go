@@ -134,7 +134,8 @@ func (t *fileTool) describe(f *Facts, args []argv.Word) {
 			f.Dangers = append(f.Dangers, Danger{Name: "wipe", Why: "changes who may use every file"})
 		}
 	case removed:
-		if p.Has(t.recursive) || p.Unsure && t.recursive != "" {
+		// An unknown word may be -r, unless it is the only one.
+		if p.Has(t.recursive) || t.recursive != "" && (p.Unsure && len(files) > 1 || argv.Join(files).Origin&argv.Everything != 0) {
 			f.use(RemoveTree, files...)
 		} else {
 			f.use(Remove, files...)

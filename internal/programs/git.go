@@ -62,8 +62,14 @@ func describeGit(f *Facts, args []argv.Word) {
 		at := slices.IndexFunc(rest, func(w argv.Word) bool { return w.Text == action })
 		f.script(argv.Join(argv.Grammar{InOrder: true}.Parse(rest[at+1:]).Operands))
 	case sub == "config":
-		if !f.ReadOnly && p.Has("--global") {
+		switch {
+		case f.ReadOnly:
+		case p.Has("--global"):
 			f.use(Write, argv.Literal(HomeMark+"/.gitconfig"))
+		case p.Has("--file"):
+			f.use(Write, p.Values("--file")...)
+		case !p.Has("-f --system") && slices.ContainsFunc(p.Operands[1:max(len(p.Operands)-1, 1)], runsCode):
+			f.use(Write, argv.Literal(".git/config"))
 		}
 	case sub != "grep" && len(p.Operands) > 0:
 		mentionAll(f, p.Operands[1:])
@@ -77,6 +83,14 @@ func describeGit(f *Facts, args []argv.Word) {
 			}
 		}
 	}
+}
+
+// runsCode reports whether a config key is known to make git run something.
+// The sandbox judges every other key when the file is written.
+func runsCode(key argv.Word) bool {
+	name := strings.ToLower(key.Text)
+	dot := strings.LastIndexByte(name, '.')
+	return dot > 0 && (gitCommandKeys.Has(name[dot+1:]) || name == "core.hookspath" || argv.Set("alias. include. includeif. pager.").HasPrefixOf(name))
 }
 
 // HomeMark starts a path that a program finds in the home directory by itself.

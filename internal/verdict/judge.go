@@ -11,6 +11,7 @@ const (
 	// mostAllows bounds the reasons given for a yes. Every ask is kept, since an
 	// approval covers only what it was shown.
 	mostAllows = 32
+	mostMade   = 256
 )
 
 // A judge gathers the reasons for one verdict.
@@ -21,6 +22,8 @@ type judge struct {
 	subject fmt.Stringer
 	given   map[reasonKey]bool
 
+	// made holds the new folders that the script has made so far.
+	made []string
 	// listed counts the names that globs have tried.
 	listed int
 }

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/jail-sandbox/jail/guard"
@@ -30,6 +31,9 @@ func (j *judge) files(c *guard.Command) (editable bool) {
 			case guard.Read:
 				j.read(name, bare)
 			default:
+				if len(c.Args) > 0 && c.Args[0] == "mkdir" && len(j.made) < mostMade && !exists(name) {
+					j.made = append(j.made, name)
+				}
 				editable = j.write(name, file.Use != guard.Write, bare) && editable
 			}
 		}
@@ -57,12 +61,14 @@ func (j *judge) write(name string, removes, bare bool) bool {
 }
 
 // isExcepted reports whether the sandbox lets a protected name through: when it
-// is deleted below the workspace's top level, or lies in a folder yet to be made.
+// is deleted below the workspace's top level, or lies in a folder that the script makes.
 func (j *judge) isExcepted(decision profiles.Decision, removes bool) bool {
 	parent := path.Dir(decision.Anchor)
 	switch decision.Ground {
 	case profiles.ProtectedTooling:
-		return removes && parent != j.policy.Workspace() || !exists(parent)
+		return removes && parent != j.policy.Workspace() || !exists(parent) && slices.ContainsFunc(j.made, func(dir string) bool {
+			return within(dir, parent) || within(parent, dir)
+		})
 	case profiles.ProtectedGit:
 		return removes && !within(decision.Anchor, path.Join(j.policy.Workspace(), ".git"))
 	default:
