@@ -84,7 +84,9 @@ func (w *walker) printf(c *Command, args []argv.Word) {
 		if text, ok := formatted(p.Operands); ok {
 			v = scalar(text)
 		}
-		w.assignNamed(name, v)
+		if !w.posix {
+			w.assignNamed(name, v)
+		}
 	}
 	if len(p.Options) == 0 {
 		w.print(c, false)
@@ -123,7 +125,7 @@ func (w *walker) cd(c *Command, args []argv.Word) {
 		to = w.get(pushedKey).first()
 		w.set(pushedKey, vague(argv.Data))
 	}
-	_, made := w.contentOf(to)
+	made := w.stored(to) != nil
 	if len(from.items) == 1 {
 		w.set(previousKey, from)
 		if c.words[0].Text == "pushd" {

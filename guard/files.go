@@ -9,8 +9,12 @@ import (
 	"github.com/jail-sandbox/jail/internal/programs"
 )
 
-// longestPath is more than any system call takes.
-const longestPath = 4096
+const (
+	// longestPath is more than any system call takes.
+	longestPath = 4096
+	// longestDir bounds the current folder, which is joined to every relative path.
+	longestDir = 1024
+)
 
 // files adds each file that a word may name.
 func (w *walker) files(files []File, word argv.Word, use Use) []File {
@@ -76,7 +80,7 @@ func (w *walker) changeDir(to argv.Word) {
 		if !strings.HasPrefix(to.Text, "/") {
 			dir.Text = path.Join(from.Text, to.Text)
 		}
-		if isUncertain(to) || !from.Known() && !strings.HasPrefix(to.Text, "/") || len(dir.Text) > longestPath {
+		if isUncertain(to) || !from.Known() && !strings.HasPrefix(to.Text, "/") || len(dir.Text) > longestDir {
 			dir = argv.Unknown(argv.Data)
 		}
 		moved = merge(dirKey, moved, scalar(dir))
@@ -107,15 +111,32 @@ func (w *walker) store(name, content argv.Word, appends bool) {
 	w.contents[key].write(content)
 }
 
+// originIn says where a file's content came from, without copying it.
+func (w *walker) originIn(name argv.Word) argv.Origin {
+	if isInput(name.Text) {
+		return w.stdin.Origin
+	}
+	if stored := w.stored(name); stored != nil {
+		return stored.origin
+	}
+	return 0
+}
+
+func (w *walker) stored(name argv.Word) *output {
+	if len(w.contents) == 0 || name.Text == "" || len(name.Text) > longestPath {
+		return nil
+	}
+	return w.contents[w.contentKey(name)]
+}
+
+func isInput(path string) bool { return argv.Set("/dev/stdin /dev/fd/0 /proc/self/fd/0").Has(path) }
+
 // contentOf returns what the script has put in a file or a pipe.
 func (w *walker) contentOf(name argv.Word) (argv.Word, bool) {
-	if argv.Set("/dev/stdin /dev/fd/0 /proc/self/fd/0").Has(name.Text) {
+	if isInput(name.Text) {
 		return w.stdin, true
 	}
-	if len(w.contents) == 0 || name.Text == "" || len(name.Text) > longestPath {
-		return argv.Word{}, false
-	}
-	stored := w.contents[w.contentKey(name)]
+	stored := w.stored(name)
 	if stored == nil {
 		return argv.Word{}, false
 	}

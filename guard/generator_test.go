@@ -34,7 +34,7 @@ func (g *generator) fill(template string, depth int) string {
 	serial := g.serial
 	var out strings.Builder
 	for i := 0; i < len(template); i++ {
-		if template[i] != '%' || !strings.Contains("SQDCAPWN", template[i+1:i+2]) {
+		if template[i] != '%' || strings.IndexByte("SQDCAPWN", template[i+1]) < 0 {
 			out.WriteByte(template[i])
 			continue
 		}
@@ -108,7 +108,7 @@ var oddities = []string{
 	"echo `echo \\`%P deep\\``", "echo \"`%P \\\"q\\\"`\"", "echo $(case x in x) %P c;; esac)", "echo $(# )\n%P c\n)", "echo ${u:-`%P t`} ${u:-<(%P ps)}",
 	"trap 'a=%P' DEBUG", "printf '%s\\n' '%P p' | sh", "echo -e '%P\\n%P' | bash", "command_not_found_handle() { %P h; }; missing", "jobs -x %P j",
 	"exec 4<<<'%P fd'; sh <&4", "exec 4<<<'%P fd'; sh /dev/fd/4", "echo '#%P x' | { read -n1; sh; }", "%P $(<<<x cat)", "coproc %P co", "x=$(say %P); $x",
-	"say() { %P fn; }; say", "say() { :; }; unset -f say; say real", "(say() { :; }); say real", "say() { :; }; command say real", "((1)) && ((%P) )",
+	"say() { gamma fn; }; say", "say() { :; }; unset -f say; say real", "(say() { :; }); say real", "say() { :; }; command say real", "((1)) && ((%P) )",
 	"echo $(:)#x; %P hash", "echo \"\"#x; %P hash", "echo ${a}#x $a#y; %P hash", "echo <(:)#x; %P hash", "echo `: #`; %P tick", "echo `# '\n`; %P tick # '",
 	"echo $(cat <<E\nx\nE\n); %P after", "cat <<E\n$(: '\nE\n%P early\n')\nE", "cat <<EF\nE\\\nF\n%P early\nEF", "cat <<E\n${u:-\nE\n%P early\n}\nE", "cat <<''\n\n%P after\n",
 	"cat <<$'E'\nE\n%P after", "cat <<E\\F\n$(%P never)\nEF\n%P after", "cat <<\"E\\F\"\nE\\F\n%P after\nEF", "cat <<E\\\nF\n$(%P doc)\nEF", "echo \"$\\\n(%P split)\"",
@@ -116,6 +116,8 @@ var oddities = []string{
 	"echo $\"$(%P tr)\"", "echo \\ #x; %P hash", "echo x\\\n#y; %P hash", "z=(x)#y; %P hash", "echo {$,x}a", "echo `echo \\`echo '\\`; %P q; echo \\`'\\``", "echo $(cat <<'E'\nx\nE)\n%P after\nE\n)", "echo $(cat <<E\nx\nE); %P after", "cat <<E\n${a}E\n# $(%P late)\nE", "cat <<E\n$(:)E\n# $(%P late)\nE", "cat <<E\n$a\\\nE\n# $(%P late)\nE", "cat <<-E\n\t$a\tE\n# $(%P late)\nE",
 	"cat <<E\n\\\nE\n%P after\nE", "cat <<E\n$E\n# $(%P late)\nE", "cat <<E\na\\\n\\\nE\n# $(%P late)\nE", "cat <<E\na\\\\\nE\n%P after\nE", "cat <<-E\na\\\n\tE\n# $(%P late)\nE", "cat <<E\n$\\\nE\n# $(%P late)\nE",
 	"cat <<-'\tE'\nE\n\tE\n%P after", "cat <<$'\\x45'\nE\n%P after", "cat <<$\"E\"\nE\n%P after", "cat <<E $(:\n%P in\n)\nE", "cat <<E; z=(\nE\n); %P after", "cat <<E; [[ x &&\nE\ny ]]; %P after", "cat <<E; case x in\nE\nx) %P c; esac",
+	"sh -c 'echo &>/dev/null %P amp'", "sh -c '((%P))'", "sh -c '[[ a || %P ]]'", `sh -c "echo \$'\\'; %P q #'"`, "sh -c 'alpha {x,y}'", "sh -c 'echo $[ 1 | %P ]'",
+	"sh -c 'echo $(cat <<E)\n%P after\nE'", "sh -c 'a=alpha; a+=x; $a y'", "sh -c 'a=alpha; declare a=beta; $a y'", "sh -c 'a=alpha; printf -v a beta; $a y'",
 	"echo $((1))#x; %P hash", "shopt -s extglob\necho @(a)#x; %P hash", "declare z=(x)#y; %P hash", "cat <<E\n$\\\n(%P split)\nE", "cat <\\\n<'E'\n'\nE\n%P after #'", "echo $a\\\n#x; %P hash", "echo ''\\\n#x; %P hash", "echo \\\n#'\n%P after #'", "z[1]#x; %P hash", "z=#x; %P hash", "echo $#;%P x", "echo `echo '`; %P q; echo `'`", "echo \"`echo \"`; %P q; : \"`\"`\"", "echo `cat <<E`\n%P after\nE", "echo $(cat <<E)\n%P after\nE", "echo $(cat <<E\nx\nE)\n%P after\nE\n)", "echo ${z[$(%P i)]} ${#a[$(%P n)]}", ": \"`%P \\$a`\"",
 	"%P a\vb\fc", "((%P x); %P y)", "echo $((%P x) )", "select s in 1; do %P $s; break; done <<<1", "echo \"${a#'$(%P q)'}\" \"${u:-\"$(%P dq)\"}\"", "echo $'\\''; %P q #'",
 }
@@ -127,7 +129,7 @@ var compounds = []string{
 	"echo -e '1\\n2' | while read -r l; do %S\n%A\ndone", "for i in 1 2; do %A; no || break; %A; done", "until %S\ntrue; do %S\ndone",
 	"case $a in alpha) %S\n;; *) %S\n;; esac", "case x in x) %A ;& y) %S\n;;& $(%P pat)) %A;; esac",
 	"f%N() { %S\n}; f%N", "function f%N { %S\n%A\n}; %A; f%N %W; f%N", `f%N() { "$@"; }; f%N %C`, "f%N() { %A; no || return; %A; }; f%N", "f%N() ( %S\n); f%N",
-	"f%N() { local a=%P; %S\n}; f%N", `f%N() { %S` + "\n" + `%A; [ $# = 2 ] || f%N x "$@"; }; f%N`, "f%N() { %S\n}; export -f f%N; bash -c f%N",
+	"f%N() { local a=%P; %S\n}; f%N", `f%N() { %S` + "\n" + `%A; [ $((n%N += 1)) -gt 1 ] || f%N x "$@"; }; f%N`, "f%N() { %S\n}; export -f f%N; bash -c f%N",
 	": $( %S\n)", ": \"$( %S\n)\"", "v=$( %S\n)", ": ${u:-$( %S\n)}", ": $(( $( { %S\n} >/dev/null; echo 1) + 1 ))", "cat <( %S\n)", ": > \"/dev/null$( { %S\n} >/dev/null)\"",
 	"cat <<E%N\n$( %S\n)\nE%N\n:", "cat <<< \"$( %S\n)\"", "[[ -n $( %S\n) ]]", "z=( $( %S\n) )", "for i in $( %S\n); do :; done",
 	"bash -c %Q", "sh -c %Q", "bash -ec %D", "bash --norc -o pipefail -c -- %Q name", "bash -oc pipefail %Q", "env bash -c %D", "eval %Q", "eval %D", "eval -- %Q",

@@ -22,11 +22,15 @@ func (w *walker) hereDocument(r *syntax.Redirect) argv.Word {
 	var body argv.Word
 	source := w.written(r.Hdoc)
 	if quoted {
-		body = argv.Literal(withCarriageReturns(r.Hdoc.Lit()))
+		body = argv.Literal(restored(r.Hdoc.Lit()))
 	} else {
 		body, source = w.document(r.Hdoc), withoutContinuations(source)
 	}
 	w.checkEnd(r, source)
+	if w.posix && w.substitutions > 0 && strings.Contains(w.between(r.Word.End(), r.Hdoc.Pos()), ")") {
+		// For dash, the document ends with the substitution.
+		w.maybe(func() { w.runCode(argv.Word{Text: source + argv.Hole, Origin: argv.Data}, false, nil) })
+	}
 	if r.Op == syntax.DashHdoc {
 		var stripped strings.Builder
 		for line := range strings.Lines(body.Text) {

@@ -90,13 +90,8 @@ func (w *walker) redirect(r *syntax.Redirect, s *streams) {
 		input = w.text(r.Word)
 		input = input.With(input.Text + "\n")
 	default:
-		target = w.open(r)
-		if content, ok := w.contentOf(target); ok && r.Op == syntax.RdrIn {
-			input = content
-		} else if isSocket(target.Text) {
-			input.Origin |= argv.Download
-		} else if target.Text == "/dev/null" {
-			input = argv.Word{}
+		if target = w.open(r); r.Op == syntax.RdrIn {
+			input = w.inputFrom(target)
 		}
 	}
 	switch number := strings.TrimLeft(fd, "0"); {
@@ -105,6 +100,17 @@ func (w *walker) redirect(r *syntax.Redirect, s *streams) {
 	case fd == "", number == "1":
 		s.target, s.diverted, s.appends = target, true, r.Op == syntax.AppOut || r.Op == syntax.AppAll
 	}
+}
+
+func (w *walker) inputFrom(file argv.Word) argv.Word {
+	content, known := w.contentOf(file)
+	switch {
+	case known || file.Text == "/dev/null":
+		return content
+	case isSocket(file.Text):
+		return argv.Unknown(argv.Data | argv.Download)
+	}
+	return argv.Unknown(argv.Data)
 }
 
 func isSocket(path string) bool {

@@ -16,6 +16,8 @@ const (
 	// carriageReturn replaces that character, which the parser would take for
 	// a space where bash takes it for a letter.
 	carriageReturn = "\x1e"
+	// plainDollar replaces a $ that must not start a quotation.
+	plainDollar = "\x1c"
 	// badByte replaces a byte that is not UTF-8, which the parser would refuse.
 	badByte = 0x1d
 	// holeVariable stands for a hole in text that is parsed as a script.
@@ -44,7 +46,11 @@ func (w *walker) runSource(src string, strict bool) {
 	if !w.spend(len(src)) {
 		return
 	}
-	src = withValidBytes(src)
+	if src = withValidBytes(src); w.posix {
+		// What bash can't parse either is reported by its own reading.
+		_ = w.runReading(strings.ReplaceAll(asPlainSh(src), "\r", carriageReturn))
+		return
+	}
 	err := w.runReading(strings.ReplaceAll(src, "\r", carriageReturn))
 	if err != nil && strings.Contains(src, "\r\n") {
 		err = w.runReading(strings.ReplaceAll(strings.ReplaceAll(src, "\r\n", "\n"), "\r", carriageReturn))
@@ -163,7 +169,10 @@ func withValidBytes(src string) string {
 	return string(valid)
 }
 
-func withCarriageReturns(text string) string { return strings.ReplaceAll(text, carriageReturn, "\r") }
+// restored takes the stand-ins out of literal text.
+func restored(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, carriageReturn, "\r"), plainDollar, "$")
+}
 
 func (w *walker) syntaxError(err error) *Error {
 	var pos syntax.Pos

@@ -61,8 +61,7 @@ func (w *walker) print(c *Command, downloads bool) {
 		origin |= argv.Download
 	}
 	for _, word := range c.words {
-		content, _ := w.contentOf(word)
-		origin |= word.Origin | content.Origin
+		origin |= word.Origin | w.originIn(word)
 	}
 	w.stdout.blur(origin & argv.Download)
 }
@@ -149,7 +148,8 @@ func formatted(args []argv.Word) (argv.Word, bool) {
 
 // isPlainFormat leaves out widths, which could ask for any amount of memory.
 func isPlainFormat(format string) bool {
-	for rest, found := format, true; ; rest = rest[1:] {
+	for rest := format; ; rest = rest[1:] {
+		var found bool
 		if _, rest, found = strings.Cut(rest, "%"); !found {
 			return true
 		}

@@ -19,6 +19,8 @@ type walker struct {
 	// outermost one.
 	src string
 	at  syntax.Pos
+	// posix means that src is read as a shell with none of bash's syntax would.
+	posix bool
 	// parent is the command that was given src as an argument.
 	parent *Command
 	// pipeline is the source of a pipeline whose first command is still to come.

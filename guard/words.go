@@ -1,8 +1,6 @@
 package guard
 
 import (
-	"slices"
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -41,7 +39,7 @@ func (w *walker) fields(words []*syntax.Word) []argv.Word {
 	e := expansion{walker: w, done: make([]argv.Word, 0, len(words))}
 	for _, word := range words {
 		first := len(e.done)
-		if braced := (syntax.Word{Parts: word.Parts}); mayHaveBraces(word) {
+		if braced := (syntax.Word{Parts: word.Parts}); !w.posix && mayHaveBraces(word) {
 			e.braces(braced)
 		} else {
 			e.word(word.Parts)
@@ -54,66 +52,6 @@ func (w *walker) fields(words []*syntax.Word) []argv.Word {
 	}
 	return e.done
 }
-
-func mayHaveBraces(word *syntax.Word) bool {
-	return slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool {
-		lit, ok := part.(*syntax.Lit)
-		return ok && strings.Contains(lit.Value, "{")
-	})
-}
-
-func (e *expansion) braces(word syntax.Word) {
-	original := word.Parts
-	if !syntax.SplitBraces(&word) {
-		e.word(original)
-		return
-	}
-	first, count := len(e.done), 0
-	for each, err := range expand.BracesSeq(nil, &word) {
-		if count++; err != nil || count > mostBraceWords || count > 1 && e.work > e.patience {
-			rest := argv.Anything("…")
-			if only, ok := word.Parts[0].(*syntax.BraceExp); ok && only.Sequence && len(word.Parts) == 1 {
-				rest.Origin = listOf(e.done[first:]).origin()
-			}
-			// The words that were not reached may hold substitutions.
-			e.text(&syntax.Word{Parts: original})
-			e.done = append(e.done, rest)
-			return
-		}
-		e.spend(stepCost)
-		e.word(joinLiterals(each.Parts))
-	}
-}
-
-// joinLiterals undoes the cuts that brace expansion leaves, after which $a{b,c}
-// names other variables than it seemed to.
-func joinLiterals(parts []syntax.WordPart) (joined []syntax.WordPart) {
-	for _, part := range parts {
-		lit, isLit := part.(*syntax.Lit)
-		if !isLit || len(joined) == 0 {
-			joined = append(joined, part)
-			continue
-		}
-		switch last := joined[len(joined)-1].(type) {
-		case *syntax.Lit:
-			joined[len(joined)-1] = &syntax.Lit{Value: last.Value + lit.Value}
-			if strings.HasSuffix(last.Value, "$") {
-				joined[len(joined)-1] = holePart()
-			}
-		case *syntax.ParamExp:
-			if last.Short && lit.Value != "" && isNameByte(lit.Value[0]) {
-				joined[len(joined)-1] = holePart()
-			} else {
-				joined = append(joined, part)
-			}
-		default:
-			joined = append(joined, part)
-		}
-	}
-	return joined
-}
-
-func holePart() syntax.WordPart { return &syntax.ParamExp{Param: &syntax.Lit{Value: holeVariable}} }
 
 // text expands a word that is neither split nor globbed.
 func (w *walker) text(word *syntax.Word) argv.Word { return w.whole(word, unquoted) }
@@ -149,7 +87,7 @@ func (e *expansion) tilde(parts []syntax.WordPart) []syntax.WordPart {
 		return parts
 	}
 	before, rest, found := strings.Cut(lit.Value, "~")
-	if name, assigns := strings.CutSuffix(before, "="); !found || before != "" && !(assigns && syntax.ValidName(name)) {
+	if name, assigns := strings.CutSuffix(before, "="); !found || before != "" && (!assigns || !syntax.ValidName(name)) {
 		return parts
 	}
 	user, _, slash := strings.Cut(strings.TrimSuffix(rest, carriageReturn), "/")
@@ -204,29 +142,13 @@ func (e *expansion) parts(parts []syntax.WordPart, in setting) {
 	}
 }
 
-// endsEarlier reports whether bash, which looks for the closing backquote
-// before it looks at quotes, would find another than the parser did.
-func (w *walker) endsEarlier(p *syntax.CmdSubst) bool {
-	inside := w.between(p.Left, p.Right)
-	nested := strings.HasPrefix(inside, `\`) || strings.HasSuffix(w.src[:min(int(p.Left.Offset()), len(w.src))], `\`)
-	inside = strings.TrimPrefix(strings.TrimLeft(inside, `\`), "`")
-	for i := 0; i < len(inside); i++ {
-		if inside[i] == '`' {
-			return true
-		} else if inside[i] == '\\' && !nested {
-			i++
-		}
-	}
-	return false
-}
-
 // asSubstitutions lets runText find process substitutions too.
 func asSubstitutions(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "<(", "$("), ">(", "$(")
 }
 
 func (e *expansion) singleQuoted(p *syntax.SglQuoted, in setting) {
-	text := withCarriageReturns(p.Value)
+	text := restored(p.Value)
 	if p.Dollar {
 		decoded, err := expand.Literal(nil, &syntax.Word{Parts: []syntax.WordPart{p}})
 		if text, _, _ = strings.Cut(decoded, argv.Hole); err != nil {
@@ -248,7 +170,7 @@ func (e *expansion) literal(text string, in setting) {
 			return
 		}
 	}
-	text = withCarriageReturns(text)
+	text = restored(text)
 	for {
 		plain, rest, escaped := strings.Cut(text, `\`)
 		if escaped && rest == "" {
@@ -361,43 +283,3 @@ func (e *expansion) take() argv.Word {
 	e.field, e.buffer, e.started = argv.Word{}, nil, false
 	return field
 }
-
-// substitute walks a command substitution, and returns its value.
-func (w *walker) substitute(stmts []*syntax.Stmt) argv.Word {
-	out := w.aside(stmts)
-	if out.Text = strings.TrimRight(out.Text, "\n"); !out.Known() && out.Text[0] != argv.Hole[0] {
-		// What came before the unknown part may not have been printed.
-		out.Text = argv.Hole + out.Text
-	}
-	return out
-}
-
-// aside walks the commands of a substitution, and returns their output.
-func (w *walker) aside(stmts []*syntax.Stmt) argv.Word {
-	if !w.enter() {
-		return argv.Word{}
-	}
-	defer w.leave()
-	checked := w.checked
-	w.checked, w.substitutions = false, w.substitutions+1
-	out := w.capture(func() { w.subshell(func() { w.stmts(stmts) }) })
-	w.checked, w.substitutions = checked, w.substitutions-1
-	return out
-}
-
-func (w *walker) processSubstitution(p *syntax.ProcSubst) argv.Word {
-	path := pipePrefix + strconv.Itoa(int(p.Pos().Offset()))
-	if p.Op == syntax.CmdIn {
-		w.store(argv.Literal(path), w.aside(p.Stmts), false)
-	} else {
-		stdin := w.stdin
-		w.stdin = consumed(stdin)
-		w.stdout.blur(w.aside(p.Stmts).Origin)
-		w.stdin = stdin
-	}
-	return argv.Literal(path)
-}
-
-// pipePrefix starts the path of a process substitution. The zero keeps it apart
-// from the descriptors that a script names.
-const pipePrefix = "/dev/fd/0"

@@ -46,7 +46,7 @@ func splitQuoted(text string) (words []string) {
 			quote = 0
 		case quote == 0 && (c == '\'' || c == '"'):
 			quote, word = c, append([]byte{}, word...)
-		case c == '\\' && i+1 < len(text) && (quote == 0 || quote == '"' && strings.Contains(`"\$`, text[i+1:i+2])):
+		case c == '\\' && i+1 < len(text) && (quote == 0 || quote == '"' && strings.IndexByte(`"\$`, text[i+1]) >= 0):
 			i++
 			word = append(word, text[i])
 		case quote != 0 || c != ' ' && c != '\t':

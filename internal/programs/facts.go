@@ -43,8 +43,9 @@ type Inner struct {
 	Script argv.Word
 	// Params holds a script's $0, $1 and so on.
 	Params []argv.Word
-	// Strict means that Script is certainly bash's or sh's to run.
-	Strict bool
+	// Strict means that Script is certainly bash's or sh's to run, and Bash that
+	// it is not sh's.
+	Strict, Bash bool
 	// Env holds NAME=value words, and Unsets means that variables are dropped.
 	Env    []argv.Word
 	Unsets bool

@@ -51,7 +51,7 @@ func fileTools() table {
 	const grepValued = "-e -f -m -A -B -C -d -D --regexp --file --max-count --after-context --before-context --context --include --exclude --exclude-dir --exclude-from --label"
 	const copyValued = "-t -S --target-directory --suffix"
 	return table{
-		{"echo printf true false test [ pwd sleep seq yes expr basename dirname realpath readlink which whereis whoami id groups uname arch nproc uptime free df ps pgrep tty locale getconf printenv tr cal factor numfmt stat logname who w users lscpu lsblk", &fileTool{readOnly: true}},
+		{"echo printf true false test [ [[ pwd sleep seq yes expr basename dirname realpath readlink which whereis whoami id groups uname arch nproc uptime free df ps pgrep tty locale getconf printenv tr cal factor numfmt stat logname who w users lscpu lsblk", &fileTool{readOnly: true}},
 		{"cat tac nl wc rev cmp comm paste join fold fmt expand unexpand column od hexdump strings cksum sum md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum md5 zcat bzcat xzcat base32 readelf pr tsort more", &fileTool{readOnly: true, operands: inputs}},
 		{"ls dir vdir du eza exa", &fileTool{readOnly: true, operands: inputs, here: true, valued: "-I --ignore --hide --exclude"}},
 		{"head tail", &fileTool{readOnly: true, operands: inputs, valued: "-n -c --lines --bytes"}},
@@ -99,12 +99,7 @@ func fileTools() table {
 
 func (t *fileTool) describe(f *Facts, args []argv.Word) {
 	p := argv.Grammar{Valued: t.valued, Optional: t.optional}.Parse(args[1:])
-	hasModes := t.unsafe != "" || t.writes != "" || t.runs != "" || t.operands == inputToOut
-	f.ReadOnly = t.readOnly && !(hasModes && p.Unsure) && !(t.bare && len(p.Operands) > 0) &&
-		!p.Has(t.unsafe) && !p.Has(t.writes) && !p.Has(t.runs)
-	if t.pager && slices.ContainsFunc(p.Operands, func(w argv.Word) bool { return strings.HasPrefix(w.Text, "+") }) {
-		f.ReadOnly = false
-	}
+	f.ReadOnly = t.onlyReads(p)
 	f.Downloads, f.WritesOnly = t.downloads, t.writesOnly
 	if name := Name(args[0].Text); name == "wget" && !p.Has("-O --output-document") || name == "curl" && p.Has("-O --remote-name") {
 		f.Saves = savedNames(p.Operands)
@@ -115,6 +110,21 @@ func (t *fileTool) describe(f *Facts, args []argv.Word) {
 	if t.danger.Name != "" {
 		f.Dangers = append(f.Dangers, Danger{t.danger.Name, t.danger.Why, argv.Base(args[0].Text)})
 	}
+	t.useOperands(f, p, args)
+}
+
+func (t *fileTool) onlyReads(p argv.Parsed) bool {
+	hasModes := t.unsafe != "" || t.writes != "" || t.runs != "" || t.operands == inputToOut
+	switch {
+	case hasModes && p.Unsure, t.bare && len(p.Operands) > 0, p.Has(t.unsafe), p.Has(t.writes), p.Has(t.runs):
+		return false
+	case t.pager && slices.ContainsFunc(p.Operands, func(w argv.Word) bool { return strings.HasPrefix(w.Text, "+") }):
+		return false
+	}
+	return t.readOnly
+}
+
+func (t *fileTool) useOperands(f *Facts, p argv.Parsed, args []argv.Word) {
 	files := p.Operands
 	if t.leading && len(files) > 0 && !p.Has(t.instead) {
 		files = files[1:]

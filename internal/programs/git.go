@@ -62,15 +62,7 @@ func describeGit(f *Facts, args []argv.Word) {
 		at := slices.IndexFunc(rest, func(w argv.Word) bool { return w.Text == action })
 		f.script(argv.Join(argv.Grammar{InOrder: true}.Parse(rest[at+1:]).Operands))
 	case sub == "config":
-		switch {
-		case f.ReadOnly:
-		case p.Has("--global"):
-			f.use(Write, argv.Literal(HomeMark+"/.gitconfig"))
-		case p.Has("--file"):
-			f.use(Write, p.Values("--file")...)
-		case !p.Has("-f --system") && slices.ContainsFunc(p.Operands[1:max(len(p.Operands)-1, 1)], runsCode):
-			f.use(Write, argv.Literal(".git/config"))
-		}
+		describeGitConfig(f, p)
 	case sub != "grep" && len(p.Operands) > 0:
 		mentionAll(f, p.Operands[1:])
 	}
@@ -82,6 +74,18 @@ func describeGit(f *Facts, args []argv.Word) {
 				f.Files[i].Path.Text = dirs[0].Text + "/" + file.Path.Text
 			}
 		}
+	}
+}
+
+func describeGitConfig(f *Facts, p argv.Parsed) {
+	switch {
+	case f.ReadOnly:
+	case p.Has("--global"):
+		f.use(Write, argv.Literal(HomeMark+"/.gitconfig"))
+	case p.Has("--file"):
+		f.use(Write, p.Values("--file")...)
+	case !p.Has("-f --system") && slices.ContainsFunc(p.Operands[1:max(len(p.Operands)-1, 1)], runsCode):
+		f.use(Write, argv.Literal(".git/config"))
 	}
 }
 

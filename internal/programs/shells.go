@@ -33,7 +33,7 @@ func parseShell(args []argv.Word) shellCall {
 	call := shellCall{plain: true}
 	for len(args) > 0 {
 		option := args[0].Text
-		if !args[0].Known() && args[0].MayBeOption() && (!call.inline || len(args) > 1 && option == argv.Hole) && len(args) > 1 {
+		if len(args) > 1 && args[0].MayBeOption() && (!call.inline || option == argv.Hole) {
 			call.unsure = true
 		}
 		if option == "" || option[0] != '-' && option[0] != '+' {
@@ -43,26 +43,29 @@ func parseShell(args []argv.Word) shellCall {
 		if option == "-" || option == "--" {
 			break
 		}
-		values := 0
-		if strings.HasPrefix(option, "--") || option == "-rcfile" || option == "-init-file" || plainShellOptions.Has("-"+option) {
-			call.inline = call.inline || option == "--command"
-			call.plain = call.plain && plainShellOptions.Has(option)
-			if strings.HasSuffix(option, "file") && !strings.HasSuffix(option, "profile") {
-				values = 1
-			}
-		} else {
-			call.inline = call.inline || strings.Contains(option, "c")
-			call.fromInput = call.fromInput || strings.Contains(option, "s")
-			call.unsure = call.unsure || strings.ContainsAny(option, "kH")
-			values = strings.Count(option, "o") + strings.Count(option, "O")
-		}
-		for ; values > 0 && len(args) > 0; values, args = values-1, args[1:] {
+		for values := call.option(option); values > 0 && len(args) > 0; values, args = values-1, args[1:] {
 			call.unsure = call.unsure || args[0].Splits || RereadsWords(args[0].Text)
 			call.plain = call.plain && args[0].Text != "allexport"
 		}
 	}
 	call.operands = args
 	return call
+}
+
+// option reads one word of options, and returns how many values follow it.
+func (call *shellCall) option(word string) int {
+	if strings.HasPrefix(word, "--") || word == "-rcfile" || word == "-init-file" || plainShellOptions.Has("-"+word) {
+		call.inline = call.inline || word == "--command"
+		call.plain = call.plain && plainShellOptions.Has(word)
+		if strings.HasSuffix(word, "file") && !strings.HasSuffix(word, "profile") {
+			return 1
+		}
+		return 0
+	}
+	call.inline = call.inline || strings.Contains(word, "c")
+	call.fromInput = call.fromInput || strings.Contains(word, "s")
+	call.unsure = call.unsure || strings.ContainsAny(word, "kH")
+	return strings.Count(word, "o") + strings.Count(word, "O")
 }
 
 func describeShell(f *Facts, args []argv.Word) {
@@ -78,7 +81,7 @@ func describeShell(f *Facts, args []argv.Word) {
 		if len(params) == 0 {
 			params = args[:1]
 		}
-		f.Inner = append(f.Inner, Inner{Script: call.operands[0], Params: params, Strict: shells.Has(name)})
+		f.Inner = append(f.Inner, Inner{Script: call.operands[0], Params: params, Strict: shells.Has(name), Bash: name == "bash"})
 	case call.fromInput || len(call.operands) == 0:
 		f.RunsInput, f.Shell = true, append([]argv.Word{args[0]}, call.operands...)
 	default:

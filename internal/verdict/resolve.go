@@ -13,8 +13,8 @@ import (
 
 // candidates returns the resolved paths that stand for a file.
 func (j *judge) candidates(file guard.File) []string {
-	switch {
-	case file.Shape == guard.Glob:
+	switch file.Shape {
+	case guard.Glob:
 		names := j.expand(file.Path)
 		for i, name := range names {
 			names[i] = j.resolve(name, file.Use)
@@ -22,10 +22,11 @@ func (j *judge) candidates(file guard.File) []string {
 		// A closed folder can't be listed from inside a sandbox.
 		dir := file.Path[:strings.IndexAny(file.Path+"*", "*?[(")]
 		return append(j.closedFolder(dir[:strings.LastIndexByte(dir, '/')+1], file.Use), names...)
-	case file.Shape == guard.Below:
+	case guard.Below:
 		return j.closedFolder(file.Path, file.Use)
+	default:
+		return []string{j.resolve(file.Path, file.Use)}
 	}
-	return []string{j.resolve(file.Path, file.Use)}
 }
 
 // closedFolder returns a folder if whatever lies in it is closed to a use.
