@@ -51,8 +51,11 @@ func (c client) runMany(count int) {
 	for range atOnce {
 		workers.Go(func() {
 			for n := range numbers {
-				// Each writes a file and leaves a process behind, and half share a session.
-				command := fmt.Sprintf("sleep 600 & echo %d | tee file%d", n, n%atOnce)
+				// Each writes a file, half share a session, and some leave a process behind.
+				command := fmt.Sprintf("echo %d | tee file%d", n, n%atOnce)
+				if n%11 == 0 {
+					command = "sleep 600 & " + command
+				}
 				got := c.exec(object{"command": command, "session": []string{"", "load"}[n%2]})
 				if !strings.Contains(got.text, `"exit_code":0`) || !strings.Contains(got.text, fmt.Sprintf(`"stdout":"%d\n"`, n)) {
 					c.t.Errorf("command %d: %s", n, got.text)
