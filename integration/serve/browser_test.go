@@ -116,6 +116,13 @@ func (b *browser) do(method string, params object) { b.t.Helper(); call[struct{}
 
 func (b *browser) visit(url string) { b.do("Page.navigate", object{"url": url}) }
 
+func (b *browser) reload() {
+	b.t.Helper()
+	b.value("window.beforeReload = true")
+	b.do("Page.reload", nil)
+	b.await("!window.beforeReload")
+}
+
 func (b *browser) resize(width, height int) {
 	b.do("Emulation.setDeviceMetricsOverride", object{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false})
 }

@@ -62,7 +62,7 @@ func answerPrompts(c client, b *browser) {
 	b.see(".prompt .part", "touch first")
 	second := c.f.Jail("--mode", "strict", "--", "touch", "second").Start()
 	b.await(`document.title === "(2) jail"`)
-	b.do("Page.reload", nil)
+	b.reload()
 	b.see("#waiting", "2 waiting", "ls && touch first", "Bash(touch second)")
 	b.see(armed)
 
@@ -174,7 +174,7 @@ func stayAtHome(c client, b *browser) {
 
 func useAScopedToken(c client, b *browser) {
 	b.value("sessionStorage.clear()")
-	b.do("Page.reload", nil)
+	b.reload()
 	b.see("#token:focus")
 	b.press("jaild_wrong\r")
 	b.see("#gate-why", "not valid")

@@ -7,8 +7,13 @@ const feed = { session: "", tab: "activity", activity: [], blocked: [], runs: ne
 
 const entryKey = (entry) => `${entry.project}/${entry.session}/${entry.seq}`;
 const isBlocked = (entry) => entry.decision === "deny" && entry.type !== "governance";
-// A command's success would take as much room as the command.
-const isNews = ({ action, detail }) => action !== "RunFinished" || detail.exit_code !== 0 || detail.notices;
+
+// A command's success would take as much room as the command, and a connection
+// that nobody was asked about has a second entry, from the proxy.
+function isNews({ action, detail }) {
+  if (action === "RunFinished") return detail.exit_code !== 0 || detail.notices;
+  return detail?.tool !== "connect" || detail.verdict !== "ask";
+}
 
 // newestFirst joins lists of entries that may overlap.
 function newestFirst(...lists) {
@@ -23,7 +28,7 @@ async function loadFeed(session) {
   ]);
   if (feed.session !== session) return;
   feed.activity = newestFirst(all.entries.filter(isNews), feed.activity);
-  feed.blocked = newestFirst(denied.entries.filter(isBlocked), feed.blocked);
+  feed.blocked = newestFirst(denied.entries.filter(isBlocked).filter(isNews), feed.blocked);
   drawFeed();
 }
 
@@ -77,7 +82,7 @@ function describe(entry) {
   const detail = entry.detail ?? {};
   const subject = detail.command ?? detail.argv?.map(shellWord).join(" ") ?? detail.url
     ?? (detail.host ? `${detail.host}:${detail.port}` : detail.path ?? detail.target ?? (detail.to && `message to ${detail.to}`));
-  const because = [detail.reason ?? detail.blocked, detail.rule, detail.fix].filter(Boolean).join(" · ");
+  const because = [detail.reason, detail.rule, detail.fix?.replace(/^--/, "allow it with --")].filter(Boolean).join(" · ");
   const note = (title, tone = "plain", label = "session") => ({ label, tone, title, why: detail.reason });
   switch (entry.action.split(":")[0]) {
     case "RunFinished":
