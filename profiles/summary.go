@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,7 +9,15 @@ import (
 
 // A Summary is what a jail tells a jail inside it about its policy. It holds
 // no secret, and can be sent as JSON.
-type Summary struct {
+type Summary struct{ enforced summary }
+
+// MarshalJSON implements [json.Marshaler]. The form is not stable.
+func (s Summary) MarshalJSON() ([]byte, error) { return json.Marshal(s.enforced) }
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (s *Summary) UnmarshalJSON(text []byte) error { return json.Unmarshal(text, &s.enforced) }
+
+type summary struct {
 	Workspace string `json:"workspace"`
 	Mode      Mode   `json:"mode"`
 	// Writable leaves out temporary folders and caches, which are in Scratch.
@@ -30,7 +39,7 @@ type Summary struct {
 // Summary describes the policy to a jail that starts inside it.
 func (p *Policy) Summary() Summary {
 	files := p.Files()
-	s := Summary{
+	s := summary{
 		Workspace: p.workspace, Mode: p.Mode(), Reopened: files.ReadExceptions,
 		Unreadable: files.UnreadableGlobs, Unwritable: files.UnwritableGlobs,
 		AllowedHosts: slices.Concat(p.hosts.allow.patterns(), p.grants.hosts.patterns()), DeniedHosts: p.hosts.deny.patterns(),
@@ -55,7 +64,7 @@ func (p *Policy) Summary() Summary {
 	for _, path := range files.Unwritable {
 		s.Unwritable = append(s.Unwritable, Glob{Root: path})
 	}
-	return s
+	return Summary{s}
 }
 
 func (l *hostList) patterns() []HostPattern {
@@ -72,13 +81,13 @@ func (l *hostList) patterns() []HostPattern {
 // for and the outer jail does not enforce. What inner leaves to its defaults is
 // inherited from the outer jail, and so are the working folders.
 func (s Summary) Covers(inner *Policy) error {
-	if lacking := s.lacking(inner); lacking != "" {
+	if lacking := s.enforced.lacking(inner); lacking != "" {
 		return fmt.Errorf("the outer jail does not enforce %s", lacking)
 	}
 	return nil
 }
 
-func (s Summary) lacking(inner *Policy) string {
+func (s summary) lacking(inner *Policy) string {
 	files := &inner.merged.Sandbox.Filesystem
 	switch {
 	case inner.Mode() == ModePlan && s.Mode != ModePlan:
@@ -115,7 +124,7 @@ func (r RequestRule) sameAs(other RequestRule) bool {
 	return r.Host == other.Host && slices.Equal(r.Methods, other.Methods) && slices.Equal(r.Paths, other.Paths)
 }
 
-func (s Summary) lackingPathRule(inner *Policy) *origin {
+func (s summary) lackingPathRule(inner *Policy) *origin {
 	for _, n := range inner.paths.tree.marked {
 		if n.marks.denyRead != nil && !s.hides(Glob{Root: n.path}) {
 			return n.marks.denyRead
@@ -148,7 +157,7 @@ func (g Glob) holds(path string) bool {
 	return len(g.Except) == 0 && g.compile().match(path) != ""
 }
 
-func (s Summary) hides(denied Glob) bool {
+func (s summary) hides(denied Glob) bool {
 	return slices.ContainsFunc(s.Unreadable, func(outer Glob) bool {
 		return outer.sameAs(denied) && !denied.isPlain() || outer.holds(denied.Root) && !slices.ContainsFunc(s.Reopened, func(open string) bool {
 			return within(open, denied.Root) || within(denied.Root, open) && within(open, outer.Root)
@@ -157,7 +166,7 @@ func (s Summary) hides(denied Glob) bool {
 }
 
 // canWrite reports whether anything at or below path may be writable.
-func (s Summary) canWrite(path string) bool {
+func (s summary) canWrite(path string) bool {
 	roots := slices.Concat(s.Writable, s.Scratch)
 	if slices.ContainsFunc(roots, func(root string) bool { return within(root, path) }) {
 		return true
@@ -169,7 +178,7 @@ func (s Summary) canWrite(path string) bool {
 }
 
 // canReach reports whether the outer allowlist opens anything that denied names.
-func (s Summary) canReach(denied HostPattern) bool {
+func (s summary) canReach(denied HostPattern) bool {
 	return s.Mode != ModePlan &&
 		!slices.ContainsFunc(s.DeniedHosts, func(outer HostPattern) bool {
 			return (outer.Port == 0 || outer.Port == denied.Port) && (outer.Host == denied.Host || denied.Host != "*" && outer.matchesNormal(denied.Host))
