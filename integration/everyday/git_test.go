@@ -28,7 +28,7 @@ func TestGitFromInitToGC(t *testing.T) {
 		GIT_SEQUENCE_EDITOR='sed -i 2s/pick/fixup/' git rebase -qi main
 		git checkout -q main; git merge -q --no-ff -m merge topic; git branch -m topic done; git branch -qd done
 		git branch config; git tag -am tag hooks; git revert --no-edit HEAD~1 >/dev/null
-		git stash pop -q; git mv b e; git clean -qf new; git commit -qam last
+		git stash pop -q; git mv b e; rm new; git commit -qam last
 		git gc -q --prune=now; git fsck --no-dangling
 		git log --first-parent --format='%s %an' | tr -d '"'; git status --short`,
 		want: "last Ada\nRevert d Ada\nmerge Ada\nd Ada\na Test\n",
@@ -64,7 +64,7 @@ func TestGitTrackingIsSavedInAnExistingRepository(t *testing.T) {
 func TestGitSubmodules(t *testing.T) {
 	job{setUp: upstream + repository + `git config --global protocol.file.allow always`, script: commit + `
 		git submodule -q add "$PWD/../outside" lib/one; git commit -qm add
-		(cd lib/one; commit inner; git reset -q --hard HEAD~1)
+		(cd lib/one; commit inner; git checkout -q HEAD~1)
 		git submodule -q deinit -f lib/one; git submodule -q update --init
 		git mv lib/one lib/two; git commit -qm move
 		git clone -q --recurse-submodules . copy; cat copy/lib/two/a; rm -rf copy
