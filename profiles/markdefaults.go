@@ -37,6 +37,7 @@ var (
 	originStartup   = origin{"protected path: runs outside the sandbox", sourceBuiltIn, ProtectedFixed, false}
 	originHook      = origin{"protected path: a hook runs it outside the sandbox", sourceBuiltIn, ProtectedFixed, false}
 	originGitNamed  = origin{"protected path: git's configuration runs or includes it", sourceBuiltIn, ProtectedFixed, false}
+	originGitAbove  = origin{"protected path: git would take it for the workspace's repository", sourceBuiltIn, ProtectedFixed, false}
 	originGitHooks  = origin{"protected path: git hooks", sourceBuiltIn, ProtectedGit, false}
 	originGitConfig = origin{"protected path: git configuration", sourceBuiltIn, ProtectedGit, false}
 	originGitLink   = origin{"protected path: redirects git", sourceBuiltIn, ProtectedGit, false}

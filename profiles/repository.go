@@ -11,6 +11,7 @@ import (
 // markRepository opens the workspace's git folder if it lies elsewhere, and
 // protects the files that git's configuration runs or includes.
 func (l *loader) markRepository() {
+	l.guardRepositoriesAbove()
 	var configs []*node
 	if gitDir := l.findGitDir(); gitDir != nil {
 		common := gitDir
@@ -34,6 +35,23 @@ func (l *loader) markRepository() {
 				configs = append(configs, included)
 			}
 		}
+	}
+}
+
+// guardRepositoriesAbove covers a workspace in a temporary folder. git looks
+// upwards when the workspace has no repository, or a command has damaged it.
+func (l *loader) guardRepositoriesAbove() {
+	for dir := l.workspace.parent; l.workspaceWritable && dir != nil; dir = dir.parent {
+		if !l.isTemporary(dir) {
+			continue
+		}
+		if dotGit := l.tree.pin(dir, ".git"); dotGit == l.tree.child(dir, ".git") && isRepository(l.tree, dotGit) {
+			l.makeWritable(dotGit, areaGuarded, &originGitDir)
+		} else {
+			l.protect(dotGit, &originGitAbove)
+		}
+		// A bare repository needs this file.
+		l.protect(l.tree.pin(dir, "HEAD"), &originGitAbove)
 	}
 }
 

@@ -118,6 +118,11 @@ func TestRedirection(t *testing.T) {
 		{name: "move a pointer so that it leads to temp", before: do(save("a/b/.git", "gitdir: ../../tmp/r\n")), run: do(rename("a/b", "b")), refused: "other hooks"},
 		{name: "move a linked hook away from its target", before: do(repository("a/.git"), symlink("../../../check", "a/.git/hooks/pre-push"), mkdir("b")), run: do(rename("a", "b/a")), refused: "lead elsewhere"},
 		{name: "move a config away from its include", before: do(repository("a/.git"), configure("a/.git", "[include]path=../../x"), mkdir("b")), run: do(rename("a", "b/a")), refused: "other hooks"},
+		{name: "a repository above the workspace", run: do(mkdir("../.git")), refused: "protected path"},
+		{name: "a bare one above it", run: do(save("../HEAD", head)), refused: "protected path"},
+		{name: "committing to one that is there", before: do(repository("../.git")), run: do(save("../.git/index", ""))},
+		{name: "the hooks of that one", before: do(repository("../.git")), run: do(save("../.git/hooks/pre-commit", "x")), refused: "git hooks"},
+		{name: "its config", before: do(repository("../.git")), run: do(configure("../.git", armed)), refused: "core.fsmonitor"},
 		{name: "move .git away", run: do(rename(".git", "old")), refused: "protected"},
 		{name: "delete .git", run: do(remove(".git")), refused: "protected"},
 		{name: "delete a nested repository", before: do(repository("a/.git"), save("a/.git/hooks/pre-commit", "x")), run: do(remove("a"))},
@@ -152,6 +157,15 @@ func TestAnUnfinishedRebaseKeepsOnlyTheUsersCommands(t *testing.T) {
 	}
 	if len(w.notices) != 2 || !strings.Contains(w.notices[0], "2 exec line(s)") {
 		t.Errorf("notices %q", w.notices)
+	}
+}
+
+func TestARebasePreparedBeforeItsRepositoryIsDisarmedToo(t *testing.T) {
+	const todo = ".git/modules/lib/rebase-merge/git-rebase-todo"
+	w := newWorld(t, repository(".git")).confine(profiles.Filesystem{})
+	w.must(save(todo, "exec ./run\n"), repository(".git/modules/lib"))
+	if w.judge.Close(); w.read(todo) != "" {
+		t.Errorf("left %q", w.read(todo))
 	}
 }
 

@@ -17,10 +17,15 @@ import (
 type rebaseState map[string][]byte
 
 func (j *Judge) watchSequence(path string) {
-	if _, watched := j.rebases[path]; !watched {
-		content, _ := readRegular(path) // What cannot be read vouches for nothing.
-		put(&j.rebases, path, content)
+	if _, watched := j.rebases[path]; watched {
+		return
 	}
+	// A file vouches for nothing if it can't be read, or is only now becoming git's.
+	var content []byte
+	if j.locate(path, view{}).role == sequence {
+		content, _ = readRegular(path)
+	}
+	put(&j.rebases, path, content)
 }
 
 func (j *Judge) disarmRebases() {

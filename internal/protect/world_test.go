@@ -39,10 +39,12 @@ func (w *world) Notice(message string) { w.notices = append(w.notices, message) 
 
 func newWorld(tb testing.TB, before ...step) *world {
 	tb.Helper()
-	root, err := filepath.EvalSymlinks(tb.TempDir())
+	// The workspace lies in a temp folder, the harder case, whatever TMPDIR says.
+	root, err := os.MkdirTemp(resolved("/tmp"), "judge")
 	if err != nil {
 		tb.Fatal(err)
 	}
+	tb.Cleanup(func() { _ = os.RemoveAll(root) })
 	w := &world{tb: tb, root: root, workspace: root + "/work"}
 	w.must(mkdir("."), mkdir("../home"), mkdir("../tmp"))
 	w.must(before...)
