@@ -23,6 +23,11 @@ func (s *Server) ServeProxy(conn net.Conn) {
 	_ = c.SetReadDeadline(time.Now().Add(s.greetingTimeout))
 	first := make([]byte, 512)
 	n, _ := c.Read(first)
+	if request, early := readConnect(first[:n]); request != nil {
+		c.unread(early)
+		s.serveConnect(c, request)
+		return
+	}
 	c.unread(first[:n])
 	switch protocol := new(greeting.Classifier).Feed(first[:n]); {
 	case n == 0:

@@ -31,7 +31,7 @@ func (s *Server) judgeLookup(name string) stubdns.Outcome {
 	case decision.Allowed || decision.Ground == profiles.Unlisted && s.askable(name):
 		return stubdns.MadeUp
 	}
-	if s.lookups.add(name) {
+	if s.refusedNames.add(name) {
 		s.observe(refuseByList(target{host: name}, ViaDNS, decision).Connection)
 	}
 	return stubdns.NoSuchName
@@ -52,20 +52,20 @@ func (s *Server) isSearchGuess(name string, decision profiles.Decision) bool {
 			return false
 		}
 		dots := strings.Count(wanted, ".")
-		if s.lookups.has(wanted) || dots < resolver.Dots && (dots > 0 || wanted == resolver.Name || allowsExactly(s.config.Policy.Connect(wanted, 0))) {
+		if s.refusedNames.has(wanted) || dots < resolver.Dots && (dots > 0 || wanted == resolver.Name || allowsExactly(s.config.Policy.Connect(wanted, 0))) {
 			return true
 		}
 	}
 	return false
 }
 
-// refusedLookups keeps a name from being reported for each record type and retry.
-type refusedLookups struct {
+// A nameSet starts afresh when it is full.
+type nameSet struct {
 	mu    sync.Mutex
 	names map[string]bool
 }
 
-func (l *refusedLookups) add(name string) (isNew bool) {
+func (l *nameSet) add(name string) (isNew bool) {
 	const maxRemembered = 4096
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -76,7 +76,7 @@ func (l *refusedLookups) add(name string) (isNew bool) {
 	return isNew
 }
 
-func (l *refusedLookups) has(name string) bool {
+func (l *nameSet) has(name string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.names[name]

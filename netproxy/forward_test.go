@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jail-sandbox/jail/internal/nettest"
 	"github.com/jail-sandbox/jail/internal/relay"
@@ -265,4 +266,31 @@ func TestAServerThatDropsIdleConnectionsIsDialledAgain(t *testing.T) {
 	for range 5 {
 		w.exchange(conn, "GET http://a.test/ HTTP/1.1\r\nHost: a.test\r\n\r\n").want(http.StatusOK, "hi")
 	}
+}
+
+func TestAClientThatLeavesTakesItsConnectionsWithIt(t *testing.T) {
+	eachHTTPPath(t, func(t *testing.T, path httpPath) {
+		w := path.world(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/endless" {
+				w.(http.Flusher).Flush()
+				<-r.Context().Done()
+			}
+		})
+		for _, page := range []string{"/", "/endless"} {
+			transport := path.transport(w)
+			client := must(transport.NewClientConn(t.Context(), path.scheme, fmt.Sprint("a.test:", defaultPort(path.scheme))))(t)
+			response := must(client.RoundTrip(w.request(http.MethodGet, path.scheme+"://a.test"+page)))(t)
+			if response.StatusCode != http.StatusOK {
+				t.Fatal(response.Status)
+			}
+			client.Close()
+			response.Body.Close()
+		}
+		isOpen := func(conn net.Conn) bool { return conn.SetWriteDeadline(time.Time{}) == nil }
+		for deadline := time.Now().Add(nettest.Patience); slices.ContainsFunc(w.outgoing.All(), isOpen); time.Sleep(time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatal("a connection to the server is still open")
+			}
+		}
+	})
 }

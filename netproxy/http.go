@@ -2,7 +2,6 @@ package netproxy
 
 import (
 	"context"
-	"errors"
 	"io"
 	"log"
 	"net"
@@ -26,13 +25,14 @@ func defaultPort(scheme string) uint16 {
 	return httpPort
 }
 
-// newHTTPServer puts goproxy behind net/http. Requests for the proxy and those
-// found inside a tunnel go through the same handlers.
-func (s *Server) newHTTPServer() *http.Server {
-	// Stderr belongs to the command, and refusals have their own way out.
-	silent := log.New(io.Discard, "", 0)
+// Stderr belongs to the command, and refusals have their own way out.
+func silent() *log.Logger { return log.New(io.Discard, "", 0) }
+
+// newProxy sets up goproxy. Requests for the proxy and those found inside a
+// tunnel go through the same handlers.
+func (s *Server) newProxy() http.Handler {
 	proxy := &goproxy.ProxyHttpServer{
-		Logger:                 silent,
+		Logger:                 silent(),
 		KeepAcceptEncoding:     true,
 		KeepDestinationHeaders: true,
 		NonproxyHandler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -42,7 +42,11 @@ func (s *Server) newHTTPServer() *http.Server {
 	proxy.OnRequest().HandleConnectFunc(s.onConnect)
 	proxy.OnRequest().DoFunc(s.onRequest)
 	proxy.OnResponse().DoFunc(s.onResponse)
+	return proxy
+}
 
+func (s *Server) newHTTPServer() *http.Server {
+	proxy := s.proxy()
 	var protocols http.Protocols
 	protocols.SetHTTP1(true)
 	protocols.SetHTTP2(true)
@@ -54,7 +58,7 @@ func (s *Server) newHTTPServer() *http.Server {
 		ReadHeaderTimeout:            s.greetingTimeout,
 		MaxHeaderBytes:               greeting.MaxSize,
 		DisableGeneralOptionsHandler: true,
-		ErrorLog:                     silent,
+		ErrorLog:                     silent(),
 	}
 }
 
@@ -98,40 +102,6 @@ func (s *Server) checkToken(request *http.Request) error {
 		return errNoToken
 	}
 	return nil
-}
-
-func (s *Server) onConnect(authority string, ctx *goproxy.ProxyCtx) (*goproxy.ConnectAction, string) {
-	c := exchangeOf(ctx).client
-	r, server, err := s.acceptConnect(ctx)
-	if err != nil {
-		ctx.Resp = errorResponse(ctx.Req, err)
-		return &goproxy.ConnectAction{Action: goproxy.ConnectReject}, authority
-	}
-	return &goproxy.ConnectAction{Action: goproxy.ConnectHijack, Hijack: func(*http.Request, net.Conn, *goproxy.ProxyCtx) {
-		c.doneSending = s.sending.add()
-		// A failed write shows again in the tunnel.
-		_, _ = io.WriteString(c, "HTTP/1.1 200 Connection established\r\n\r\n")
-		// Returning frees net/http's buffers for as long as the tunnel lasts.
-		go s.carry(c, r, server)
-	}}, authority
-}
-
-func (s *Server) acceptConnect(ctx *goproxy.ProxyCtx) (*route, net.Conn, error) {
-	if outer := exchangeOf(ctx).tunnel; outer != nil {
-		return nil, nil, s.report(refuse(outer.target, outer.via, HostMismatch, "an allowed host is not a proxy to others",
-			"name it in sandbox.network.upstreamProxy", "was asked to CONNECT onwards"))
-	}
-	if ctx.Req.ProtoMajor != 1 {
-		return nil, nil, badRequest{errors.New("CONNECT needs HTTP/1.1")}
-	}
-	if err := s.checkToken(ctx.Req); err != nil {
-		return nil, nil, err
-	}
-	to, err := parseTarget(ctx.Req.URL.Host, httpsPort)
-	if err != nil {
-		return nil, nil, err
-	}
-	return s.openTunnel(to, ViaConnect)
 }
 
 func (s *Server) onRequest(request *http.Request, ctx *goproxy.ProxyCtx) (*http.Request, *http.Response) {

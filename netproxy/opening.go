@@ -1,7 +1,6 @@
 package netproxy
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -95,22 +94,6 @@ func (s *Server) Placeholders() []string {
 		entries = append(entries, secret.Name+"="+secrets.Placeholder(secret.Name))
 	}
 	return entries
-}
-
-// ErrSetup is in the chain of a [Connection]'s error when the user has
-// something to fix, as opposed to a server that is down.
-var ErrSetup = errors.New("the network settings need attention")
-
-type setupError struct{ error }
-
-func (e setupError) Is(target error) bool { return target == ErrSetup }
-func (e setupError) Unwrap() error        { return e.error }
-
-func asSetupError(err error) error {
-	if err == nil {
-		return nil
-	}
-	return setupError{err}
 }
 
 // addSecrets swaps the placeholders in a request, and names the secrets used.

@@ -156,6 +156,17 @@ func TestTLSIsOpenedOnlyWhereThereIsAReason(t *testing.T) {
 	}
 }
 
+func TestAHostWithASecretStillTakesOtherProtocols(t *testing.T) {
+	w := newWorld(t, secretSettings("a.test"), withToken)
+	w.service("a.test", 22, func(conn net.Conn) {
+		fmt.Fprint(conn, "SSH-2.0-server\r\n")
+		nettest.Echo(conn)
+	})
+	conn := must(w.direct("a.test:22"))(t)
+	wantRead(t, conn, "SSH-2.0-server\r\n")
+	wantEcho(t, conn, "SSH-2.0-client\r\n"+placeholder)
+}
+
 func TestASecretIsNotSentToAnImpostor(t *testing.T) {
 	w, seen := newWorld(t, secretSettings("a.test"), withToken), new(nettest.Journal[string])
 	w.resolve("a.test", publicIP)

@@ -55,6 +55,22 @@ func (s *Server) report(r *refusal) error {
 // A badRequest is something that the client got wrong.
 type badRequest struct{ error }
 
+// ErrSetup is in the chain of a [Connection]'s error when the user has
+// something to fix, as opposed to a server that is down.
+var ErrSetup = errors.New("the network settings need attention")
+
+type setupError struct{ error }
+
+func (e setupError) Is(target error) bool { return target == ErrSetup }
+func (e setupError) Unwrap() error        { return e.error }
+
+func asSetupError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return setupError{err}
+}
+
 // errorResponse tells an HTTP client of a refusal or a failure.
 func errorResponse(request *http.Request, err error) *http.Response {
 	header := http.Header{"Content-Type": {"text/plain; charset=utf-8"}, "X-Content-Type-Options": {"nosniff"}}

@@ -162,13 +162,16 @@ func (s *Server) findWay(r *route, plainHTTP bool) (err error) {
 	}
 	addresses := s.fixedAddresses(r.host)
 	fixed := addresses != nil
-	if !fixed {
-		timeout := dialTimeout
-		if r.proxy != nil {
-			timeout = proxiedLookupTimeout
-		}
-		if addresses, err = s.lookUp(r.host, timeout); err != nil && r.proxy == nil {
+	switch {
+	case fixed:
+	case r.proxy == nil:
+		if addresses, err = s.lookUp(r.host, dialTimeout); err != nil {
 			return err
+		}
+	case !s.unansweredNames.has(r.host):
+		addresses, err = s.lookUp(r.host, proxiedLookupTimeout)
+		if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
+			s.unansweredNames.add(r.host)
 		}
 	}
 	var refused *refusal

@@ -85,8 +85,12 @@ type Server struct {
 
 	questions questions
 	names     stubdns.Table
-	lookups   refusedLookups
 	sending   senders
+	// refusedNames keeps a lookup from being reported for each record type and retry.
+	refusedNames nameSet
+	// unansweredNames are left to the upstream proxy, so that only the first
+	// connection waits for DNS.
+	unansweredNames nameSet
 
 	observing sync.RWMutex
 	closed    bool
@@ -97,6 +101,7 @@ type Server struct {
 	opening    func() (*opening, error)
 	extraCAs   func() ([]*x509.Certificate, error)
 	roots      func() (*x509.CertPool, error)
+	proxy      func() http.Handler
 	httpServer func() *http.Server
 }
 
@@ -117,6 +122,7 @@ func New(config Config) *Server {
 	s.opening = sync.OnceValues(func() (*opening, error) { return newOpening(s.config.Policy, s.config.Environ) })
 	s.extraCAs = sync.OnceValues(s.readCAFiles)
 	s.roots = sync.OnceValues(s.loadRoots)
+	s.proxy = sync.OnceValue(s.newProxy)
 	s.httpServer = sync.OnceValue(s.newHTTPServer)
 	return s
 }

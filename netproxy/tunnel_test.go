@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -83,10 +84,11 @@ func TestBytesSentWithTheGreetingAreKept(t *testing.T) {
 	w := newWorld(t, allowing("a.test"))
 	w.service("a.test", 7, nettest.Echo)
 	for greeting, reply := range map[string]string{
-		"CONNECT a.test:7 HTTP/1.1\r\n\r\n":              "HTTP/1.1 200 Connection established\r\n\r\n",
-		"\x05\x01\x00\x05\x01\x00\x03\x06a.test\x00\x07": "\x05\x00\x05\x00\x00\x01\x00\x00\x00\x00\x00\x00",
+		"CONNECT a.test:7 HTTP/1.1\r\nX: " + strings.Repeat("x", 600) + "\r\n\r\n": "HTTP/1.1 200 Connection established\r\n\r\n",
+		"CONNECT a.test:7 HTTP/1.1\r\n\r\n":                                        "HTTP/1.1 200 Connection established\r\n\r\n",
+		"\x05\x01\x00\x05\x01\x00\x03\x06a.test\x00\x07":                           "\x05\x00\x05\x00\x00\x01\x00\x00\x00\x00\x00\x00",
 	} {
-		for _, early := range []string{"early\n", string(bytes.Repeat([]byte("0123456\n"), 2000))} {
+		for _, early := range []string{"early\n", strings.Repeat("0123456\n", 2000)} {
 			conn := w.dialProxyPort()
 			fmt.Fprint(conn, greeting+early)
 			_ = conn.CloseWrite()

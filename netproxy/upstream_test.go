@@ -1,11 +1,13 @@
 package netproxy
 
 import (
+	"context"
 	"crypto/tls"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/netip"
 	"strings"
 	"testing"
 
@@ -83,6 +85,24 @@ func TestBehindAProxyEveryKnownAddressMustPass(t *testing.T) {
 	w.get("http://a.test/").wantBlocked(PrivateAddress)
 	w.get("http://169.254.169.254/").wantBlocked(PrivateAddress)
 	wantList(t, "the proxy served", company.Served.All())
+}
+
+// silentDNS times out, as it does for outside names on many company networks.
+type silentDNS struct{ asked nettest.Journal[string] }
+
+func (s *silentDNS) LookupNetIP(_ context.Context, _, host string) ([]netip.Addr, error) {
+	s.asked.Add(host)
+	return nil, &net.DNSError{Name: host, IsTimeout: true}
+}
+
+func TestBehindAProxyOnlyTheFirstConnectionWaitsForDNS(t *testing.T) {
+	w, _ := behindProxy(t, allowing("a.test"), showProxyHeader, "HTTPS_PROXY="+proxyUser+"proxy.corp:3128")
+	dns := new(silentDNS)
+	w.config.Resolver = dns
+	for range 2 {
+		wantEcho(t, must(w.connect("a.test:7"))(t), "x\n")
+	}
+	wantList(t, "lookups", dns.asked.All(), "a.test.")
 }
 
 func TestASecretGoesThroughTheUpstreamProxyInsideTLS(t *testing.T) {

@@ -50,6 +50,7 @@ type world struct {
 	listeners sync.Map // address:port → port on loopback
 	lookedUp  nettest.Journal[string]
 	dialled   nettest.Journal[string]
+	outgoing  nettest.Journal[net.Conn]
 	log       nettest.Journal[Connection]
 }
 
@@ -131,7 +132,11 @@ func (w *world) DialContext(ctx context.Context, network, address string) (net.C
 	if !ok {
 		return nil, syscall.ECONNREFUSED
 	}
-	return new(net.Dialer).DialContext(ctx, network, fmt.Sprint("127.0.0.1:", port))
+	conn, err := new(net.Dialer).DialContext(ctx, network, fmt.Sprint("127.0.0.1:", port))
+	if err == nil {
+		w.outgoing.Add(conn)
+	}
+	return conn, err
 }
 
 func (w *world) resolve(name string, addresses ...string) {

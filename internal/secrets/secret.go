@@ -111,12 +111,12 @@ func (s *Secret) knownEchoes() []pattern {
 	return s.echoes
 }
 
-// echoesOf lists a value as it is, and as URLs, JSON and base64 spell it.
+// echoesOf lists a value as it is, in either case, and as URLs, JSON and base64 spell it.
 func echoesOf(value string) []string {
 	quoted, _ := json.Marshal(value)
 	inJSON := string(quoted[1 : len(quoted)-1])
 	echoes := []string{
-		value, url.QueryEscape(value), url.PathEscape(value),
+		value, strings.ToLower(value), strings.ToUpper(value), url.QueryEscape(value), url.PathEscape(value),
 		inJSON, strings.ReplaceAll(inJSON, "/", `\/`), strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value),
 	}
 	// Inside longer base64 text the value may start at any of three offsets.

@@ -86,7 +86,7 @@ func TestSwap(t *testing.T) {
 
 func TestEchoesAreMaskedInTheirUsualSpellings(t *testing.T) {
 	quoted, _ := json.Marshal(value)
-	echoes := []string{value, url.QueryEscape(value), url.PathEscape(value), string(quoted), fmt.Sprintf("%q", value)}
+	echoes := []string{value, strings.ToLower(value), url.QueryEscape(value), url.PathEscape(value), string(quoted), fmt.Sprintf("%q", value)}
 	for _, user := range []string{"", "a:", "ab:", "abc:"} {
 		echoes = append(echoes, base64.StdEncoding.EncodeToString([]byte(user+value)), base64.URLEncoding.EncodeToString([]byte(user+value+"more")))
 	}
