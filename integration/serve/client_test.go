@@ -145,9 +145,9 @@ func (c client) post(path string, body object) response {
 	return c.do(http.MethodPost, path, encode(body))
 }
 
-func (c client) postLater(path string, body object) <-chan response {
+func (c client) execLater(body object) <-chan response {
 	answered := make(chan response, 1)
-	go func() { answered <- c.post(path, body) }()
+	go func() { answered <- c.exec(body) }()
 	return answered
 }
 

@@ -128,7 +128,7 @@ func followASession(c client, b *browser) {
 func showTextAsText(c client, b *browser) {
 	const markup = `<img src=x onerror="window.ran=1"><script>window.ran=1</script>`
 	command := "touch 'a\u202eb\u200b' && echo '" + markup + "\x1b[2J'" + strings.Repeat(" ", 300) + "# end"
-	running := c.postLater("/v1/exec", object{"command": command, "mode": "strict", "dir": c.f.Mkdir("<b>bold")})
+	running := c.execLater(object{"command": command, "mode": "strict", "dir": c.f.Mkdir("<b>bold")})
 	b.see(".prompt", markup, "U+202E", "U+200B", "U+001B", "300 blanks", "<b>bold")
 	b.picture("hostile")
 	b.click("[data-allows=once]")

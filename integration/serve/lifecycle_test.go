@@ -62,7 +62,7 @@ func TestTheRecordLivesAsLongAsTheDaemon(t *testing.T) {
 		f.Jail("serve").Run().WantExit(125).WantStderr("already running", c.URL)
 
 		script, awaitEnd := c.lingerer()
-		running := c.postLater("/v1/exec", object{"command": script})
+		running := c.execLater(object{"command": script})
 		c.awaitBegun()
 		c.attend()
 		c.process.Signal(signal)

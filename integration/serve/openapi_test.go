@@ -158,7 +158,7 @@ func TestEachOperationAdmitsExactlyItsScopes(t *testing.T) {
 		for scope, token := range tokens {
 			// The query keeps the event stream from starting.
 			got := c.as(token).do(method, path+map[bool]string{true: "?last=x"}[path == "/v1/events"], "")
-			shutOut := got.StatusCode == 401 || got.StatusCode == 403 && strings.Contains(got.text, "a token of scope")
+			shutOut := got.StatusCode == http.StatusUnauthorized || got.StatusCode == http.StatusForbidden && strings.Contains(got.text, "a token of scope")
 			if admitted := op.Scopes == nil || slices.Contains(op.Scopes, scope); admitted == shutOut || got.StatusCode >= 500 {
 				t.Errorf("%s with the %s token: got %d %s", pattern, scope, got.StatusCode, got.text)
 			}

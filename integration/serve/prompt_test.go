@@ -62,7 +62,7 @@ func TestARunningCommandsConnectionWaitsForAnAnswer(t *testing.T) {
 	c.answer(events.awaitPrompt(`"tool":"connect"`), "once").want(200)
 	run.Wait().WantStdout("the site")
 	events.await(`"prompts":[]`)
-	running := c.postLater("/v1/exec", object{"command": fetch})
+	running := c.execLater(object{"command": fetch})
 	c.answer(events.awaitPrompt(`"tool":"connect"`), "deny").want(200)
 	(<-running).want(200, "Blocked by jail").without("the site")
 }

@@ -55,7 +55,7 @@ func TestWhatAScopedTokenMayAnswer(t *testing.T) {
 	scoped := c.scoped()
 	events := scoped.attend()
 
-	running := scoped.postLater("/v1/exec", object{"command": "touch a", "session": "s"})
+	running := scoped.execLater(object{"command": "touch a", "session": "s"})
 	p := events.awaitPrompt("touch a")
 	c.get("/v1/prompts").want(200, `"widest":"always"`)
 	scoped.answer(p, "always").want(403, "cannot save")
@@ -66,7 +66,7 @@ func TestWhatAScopedTokenMayAnswer(t *testing.T) {
 
 	// Saying yes to itself would give it the owner's token.
 	for _, answer := range []string{"deny", "once"} {
-		running = scoped.postLater("/v1/exec", object{"command": "cat ~/.netrc # " + answer})
+		running = scoped.execLater(object{"command": "cat ~/.netrc # " + answer})
 		p = events.awaitPrompt("# " + answer)
 		scoped.answer(p, "once").want(403, "only the owner")
 		c.answer(p, "session").want(400, "widest")
@@ -87,7 +87,7 @@ func TestRevokingATokenEndsItsWork(t *testing.T) {
 	c := startPlain(t)
 	issued := into[struct{ ID, Token string }](c.post("/v1/tokens", nil).want(201))
 	script, awaitEnd := c.lingerer()
-	running := c.as(issued.Token).postLater("/v1/exec", object{"command": script})
+	running := c.as(issued.Token).execLater(object{"command": script})
 	c.awaitBegun()
 	c.do("DELETE", "/v1/tokens/"+issued.ID, "").want(200)
 	(<-running).want(200, "revoked")

@@ -35,7 +35,7 @@ type Health struct {
 }
 
 // A Failure is the body of every answer that is an error.
-type Failure struct {
+type Failure struct { //nolint:errname // It is named as in openapi.yaml.
 	Code    string `json:"code"`
 	Message string `json:"error"`
 }

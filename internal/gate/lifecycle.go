@@ -31,7 +31,7 @@ func (g *Gate) Resume() error {
 		if c.Stop != nil {
 			detail["cause"] = string(c.Stop.Cause)
 		}
-		c.State.Resume()
+		c.Resume()
 		c.systemNote(sessionResumed, decisionAllow, detail)
 	})
 }

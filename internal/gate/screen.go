@@ -55,7 +55,7 @@ func (s *screen) found(finding injection.Finding) {
 	}
 	// The passage itself stays out, since a model may read the log or the event.
 	s.record("the result holds what looks like a prompt injection: "+string(finding.Category),
-		audit.String("category", string(finding.Category)), audit.String("pattern", string(finding.Rule)), audit.Int("line", finding.Line))
+		audit.String("category", string(finding.Category)), audit.String("pattern", finding.Rule), audit.Int("line", finding.Line))
 }
 
 func (s *screen) record(message string, fields ...audit.Field) {

@@ -164,8 +164,8 @@ func TestErrorsNameTheLine(t *testing.T) {
 }
 
 func TestWarnings(t *testing.T) {
-	set := mustLoad(t, "rules: [{name: r, condition: \"tool_nmae == 'a'\", priorty: 3}]")
-	if got := strings.Join(set.Warnings, "\n"); !strings.Contains(got, `unknown key "priorty"`) || !strings.Contains(got, "field tool_nmae") {
+	set := mustLoad(t, "rules: [{name: r, condition: \"tool_title == 'a'\", priorty: 3}]")
+	if got := strings.Join(set.Warnings, "\n"); !strings.Contains(got, `unknown key "priorty"`) || !strings.Contains(got, "field tool_title") {
 		t.Errorf("got %s", got)
 	}
 }

@@ -14,7 +14,7 @@ func TestOnlyATicketExpires(t *testing.T) {
 		if time.Sleep(2*time.Minute - 1); keys.find(ticket) == nil {
 			t.Error("the ticket expired early")
 		}
-		if time.Sleep(1); keys.find(ticket) != nil || keys.find(owner) == nil || keys.find("") != nil {
+		if time.Sleep(time.Nanosecond); keys.find(ticket) != nil || keys.find(owner) == nil || keys.find("") != nil {
 			t.Errorf("got %v, %v and %v", keys.find(ticket), keys.find(owner), keys.find(""))
 		}
 	})

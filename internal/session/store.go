@@ -95,7 +95,7 @@ func (s *Store) Update(change func(state *State, save func() error) error) error
 	if err != nil {
 		return err
 	}
-	defer lock.Unlock()
+	defer lock.Unlock() //nolint:errcheck // Closing releases it in any case.
 	state, saved, err := s.read()
 	if errors.Is(err, ErrUnknown) {
 		state, err = &State{Version: stateVersion}, nil
