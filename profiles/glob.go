@@ -85,7 +85,7 @@ func (g *glob) match(path string) string {
 	if !strings.Contains(fold(path), g.needle) {
 		return ""
 	}
-	matched, _ := g.advance(path)
+	matched := g.shortestMatch(path)
 	for _, exception := range g.except {
 		// As in gitignore, nothing comes back from under a matched folder,
 		// unless the rule was about the folder's content.
@@ -96,23 +96,22 @@ func (g *glob) match(path string) string {
 	return matched
 }
 
-// advance feeds path to the pattern. It returns the first match, or else the
-// positions in the pattern from which something below path could still match.
-func (g *glob) advance(path string) (matched string, positions uint64) {
+// shortestMatch feeds path to the pattern, keeping the positions reached as bits.
+func (g *glob) shortestMatch(path string) string {
 	if !within(path, g.root) {
-		return "", 0
+		return ""
 	}
 	done := uint64(1) << len(g.segments)
-	positions = g.skipAnyDepth(1)
+	positions := g.skipAnyDepth(1)
 	end := len(g.root)
 	for positions&done == 0 {
 		var name string
 		if name, end = nextName(path, end); name == "" || positions == 0 {
-			return "", positions
+			return ""
 		}
 		positions = g.step(positions, fold(name))
 	}
-	return path[:end], 0
+	return path[:end]
 }
 
 func (g *glob) step(positions uint64, name string) uint64 {

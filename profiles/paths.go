@@ -209,22 +209,6 @@ func (p *Policy) Pinned(path string) bool {
 	return path == "/" || n != nil && n.pinned
 }
 
-// Move judges what renaming a folder does to the files in it: none may leave
-// the reach of a deny glob, or arrive where one forbids writing. The two paths
-// themselves are for [Policy.Write] to judge.
-func (p *Policy) Move(from, to string) Decision {
-	for _, set := range [...]*globSet{&p.paths.denyRead, &p.paths.denyWrite} {
-		for _, g := range set.all {
-			_, before := g.advance(from)
-			_, after := g.advance(to)
-			if before != after {
-				return g.origin.decision(false, "")
-			}
-		}
-	}
-	return Decision{Allowed: true}
-}
-
 // Resolve returns a path as [Policy.Read] and [Policy.Write] want it. The path
 // may start with ~, is relative to the workspace, and need not exist. Unlike
 // them, Resolve looks at the file system.

@@ -196,20 +196,6 @@ func TestAGrantOpensOnlyWhatItNames(t *testing.T) {
 	}
 }
 
-func TestAMoveCannotChangeWhatADenyGlobCovers(t *testing.T) {
-	w := newWorld(t)
-	w.options.Flags.Sandbox.Filesystem.DenyRead = []string{"**/config/*.key", "**/*.pem"}
-	p := w.load()
-	for _, c := range []struct {
-		from, to string
-		allowed  bool
-	}{{"work/a", "work/b/c", true}, {"work/config", "work/b", false}, {"work/b", "work/config", false}, {"work/a", "tmp/a", false}} {
-		if got := p.Move(w.path(c.from), w.path(c.to)).Allowed; got != c.allowed {
-			t.Errorf("%+v", c)
-		}
-	}
-}
-
 func TestGitFolders(t *testing.T) {
 	w := newWorld(t)
 	w.mkdir("outside/main.git/objects", "outside/main.git/refs")
