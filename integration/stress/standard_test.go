@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jail-sandbox/jail/integration/internal/harness"
 )
@@ -66,13 +67,13 @@ func runSuite(t *testing.T, tier harness.Tier, suite, sources string) (outcomes 
 	f.Setenv("TMPDIR", f.TempDir("/tmp"))
 	// This skips the few tests that would compile the standard library anew.
 	f.Setenv("GO_GCFLAGS", "-l")
-	words := []string{suite, "-test.short", "-test.v", "-test.timeout=170s"}
+	words := []string{suite, "-test.short", "-test.v", "-test.timeout=15m"}
 	if tier.Name != "" {
 		words = f.Confine(slices.Concat([]string{"--workspace", f.Workspace, "-q", "--"}, words)...).Args
 	}
 	isolate := fmt.Sprintf(`ip link set lo up && exec setpriv --reuid=%d --regid=%d --clear-groups "$@"`, f.User.UID, f.User.GID)
 	cmd := f.Control("unshare", slices.Concat([]string{"--net", "sh", "-c", isolate, "isolated"}, words)...).In(sources)
-	cmd.SysProcAttr.Credential = nil
+	cmd.SysProcAttr.Credential, cmd.Patience = nil, 20*time.Minute
 	result := cmd.Run()
 	outcomes = map[string]string{}
 	for _, match := range regexp.MustCompile(`(?m)^--- (PASS|FAIL|SKIP): (\S+)`).FindAllStringSubmatch(result.Stdout, -1) {

@@ -23,6 +23,8 @@ const patience = 3 * time.Minute
 // exec.Cmd may be changed until it starts; output left unset is captured.
 type Cmd struct {
 	*exec.Cmd
+	// Patience, if set, is how long Wait waits for a command known to be slow.
+	Patience time.Duration
 
 	t              testing.TB
 	stdout, stderr syncBuffer
@@ -183,7 +185,7 @@ func (c *Cmd) Wait() Result {
 	c.t.Helper()
 	select {
 	case <-c.done:
-	case <-time.After(patience):
+	case <-time.After(max(patience, c.Patience)):
 		c.kill()
 		c.t.Fatalf("%q hung\nstdout: %s\nstderr: %s", c.Args, c.stdout.String(), c.stderr.String())
 	}
