@@ -3,8 +3,18 @@
 package stress
 
 // A difference explains tests of Go's that pass only outside the sandbox.
-type difference struct{ why, tests string }
+type difference struct {
+	why string
+	// only names the back end, if the others don't differ.
+	only  string
+	tests string
+}
 
 func differences() []difference {
-	return []difference{}
+	return []difference{
+		{"Multipath TCP is refused, since Landlock's rules don't cover it", "", "net.TestMultiPathTCP"},
+		{"a UDP socket must be connected for sendmsg, whose address the filter can't see", "no-namespaces", `net.TestAllocs
+			net.TestIPv4WriteMsgUDPAddrPortTargetAddrIPVersion net.TestIPv6WriteMsgUDPAddrPortTargetAddrIPVersion
+			net.TestReadWriteMsgUDPAddrPortEmptyCmsg net.TestUDPConnSpecificMethods net.TestWriteToUDP`},
+	}
 }

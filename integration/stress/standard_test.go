@@ -35,59 +35,71 @@ func TestGoStandardLibrary(t *testing.T) {
 			for _, tier := range harness.Tiers() {
 				t.Run(tier.Name, func(t *testing.T) {
 					inside, output := runSuite(t, tier, suite, sources)
-					compareOutcomes(t, pkg, outside, inside, output)
+					compareOutcomes(t, tier, pkg, outside, inside, output)
 				})
 			}
 		})
 	}
 }
 
-func compareOutcomes(t *testing.T, pkg string, outside, inside map[string]string, output string) {
+func compareOutcomes(t *testing.T, tier harness.Tier, pkg string, outside, inside map[string]string, output string) {
 	t.Helper()
 	alike := 0
 	for _, name := range slices.Sorted(maps.Keys(outside)) {
-		switch why := explain(pkg + "." + name); {
+		switch why := explain(tier, pkg+"."+name); {
 		case inside[name] == "PASS":
 			alike++
 		case why != "" && inside[name] != "":
 			t.Logf("%s %s: %s", inside[name], name, why)
 		default:
 			_, log, _ := strings.Cut(output, "=== RUN   "+name+"\n")
-			t.Errorf("%s passes outside, and inside ends as %q:\n%.600s", name, inside[name], log)
+			log, _, _ = strings.Cut(log, ": "+name+" (")
+			t.Errorf("%s passes outside, and inside ends as %q:\n%s", name, inside[name], log[max(0, len(log)-500):])
 		}
 	}
 	t.Logf("%d of the %d tests that pass outside pass inside", alike, len(outside))
 }
 
-// runSuite returns each top-level test's outcome. They run as nobody, in a
-// network namespace that has only loopback.
+// runSuite returns each top-level test's outcome. A panic ends a suite, so it
+// is started again without the tests that have had their turn.
 func runSuite(t *testing.T, tier harness.Tier, suite, sources string) (outcomes map[string]string, output string) {
+	t.Helper()
+	outcomes = map[string]string{}
+	for {
+		done := slices.Collect(maps.Keys(outcomes))
+		result := runIsolated(t, tier, sources, suite, "-test.short", "-test.v", "-test.timeout=15m", "-test.skip=^("+strings.Join(done, "|")+")$")
+		output += result.Stdout
+		for _, match := range regexp.MustCompile(`(?m)^--- (PASS|FAIL|SKIP): (\S+)`).FindAllStringSubmatch(result.Stdout, -1) {
+			outcomes[match[2]] = match[1]
+		}
+		if regexp.MustCompile(`(?m)^(PASS|FAIL)$`).MatchString(result.Stdout) {
+			return outcomes, output
+		}
+		if len(outcomes) == len(done) {
+			t.Fatalf("the suite did not finish:\n%.3000s", result.Stderr)
+		}
+	}
+}
+
+// runIsolated runs a command as nobody, in a network namespace that has only loopback.
+func runIsolated(t *testing.T, tier harness.Tier, dir string, words ...string) harness.Result {
 	t.Helper()
 	f := harness.New(t, harness.In(tier), harness.As(harness.Unprivileged()))
 	f.Setenv("TMPDIR", f.TempDir("/tmp"))
 	// This skips the few tests that would compile the standard library anew.
 	f.Setenv("GO_GCFLAGS", "-l")
-	words := []string{suite, "-test.short", "-test.v", "-test.timeout=15m"}
 	if tier.Name != "" {
 		words = f.Confine(slices.Concat([]string{"--workspace", f.Workspace, "-q", "--"}, words)...).Args
 	}
 	isolate := fmt.Sprintf(`ip link set lo up && exec setpriv --reuid=%d --regid=%d --clear-groups "$@"`, f.User.UID, f.User.GID)
-	cmd := f.Control("unshare", slices.Concat([]string{"--net", "sh", "-c", isolate, "isolated"}, words)...).In(sources)
+	cmd := f.Control("unshare", slices.Concat([]string{"--net", "sh", "-c", isolate, "isolated"}, words)...).In(dir)
 	cmd.SysProcAttr.Credential, cmd.Patience = nil, 20*time.Minute
-	result := cmd.Run()
-	outcomes = map[string]string{}
-	for _, match := range regexp.MustCompile(`(?m)^--- (PASS|FAIL|SKIP): (\S+)`).FindAllStringSubmatch(result.Stdout, -1) {
-		outcomes[match[2]] = match[1]
-	}
-	if !regexp.MustCompile(`(?m)^(PASS|FAIL)$`).MatchString(result.Stdout) {
-		t.Fatalf("the suite did not finish:\n%s\n%.6000s", result.Stdout[max(0, len(result.Stdout)-1000):], result.Stderr)
-	}
-	return outcomes, result.Stdout
+	return cmd.Run()
 }
 
-func explain(test string) string {
+func explain(tier harness.Tier, test string) string {
 	for _, known := range differences() {
-		if slices.Contains(strings.Fields(known.tests), test) {
+		if slices.Contains(strings.Fields(known.tests), test) && (known.only == "" || known.only == tier.Name) {
 			return known.why
 		}
 	}
