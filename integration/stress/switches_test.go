@@ -38,7 +38,7 @@ func switches() []protectionSwitch {
 		{"the judge of reads", permit, "d := s.spec.Policy.Read(path)\n\tif d.Allowed {", "d := s.spec.Policy.Read(path)\n\tif true {", []string{
 			"read-rules/denied_pattern/^namespaces$", "secrets$/each/bwrap",
 		}},
-		{"Landlock", steps, "if p.Ruleset >= 0 {", "if false {", []string{
+		{"Landlock", steps, `s.Call("enforce the Landlock rules", unix.SYS_LANDLOCK_RESTRICT_SELF, RulesetArg(), Int(0))`, "", []string{
 			"secrets$/each/no-namespaces$", "secrets-replaced/file/^namespaces$", "proc-environ/neighbour/no-namespaces$",
 		}},
 		{"hidden folders", "landlock/plan_linux.go", "p.mounts.HideFolders(&p.files)", "", []string{"secret-names/list/^namespaces$"}},
@@ -58,7 +58,7 @@ func switches() []protectionSwitch {
 		{"Landlock's Unix socket rule", ruleset, "files: llsyscall.AccessFSResolveUnix", "files: 0", []string{"unix-sockets/outside/^namespaces$"}},
 		{"Landlock's UDP rule", ruleset, "net: llsyscall.AccessNetConnectSendUDP", "net: 0", []string{"datagrams/unconnected/no-namespaces$"}},
 		{"the check of connections", "internal/supervisor/ip_linux.go", "case s.loopback.Owns(unix.SOCK_STREAM, to):", "case true:", []string{"tcp/IPv4/no-namespaces$"}},
-		{"the reaper", "landlock/start_linux.go", "Reaper: !p.Namespaces", "Reaper: false", []string{"lifetime/daemon/no-namespaces$"}},
+		{"the sweep of orphans", "internal/keeper/reaper_linux.go", "func (c *child) sweep() {", "func (c *child) sweep() {\nexit()", []string{"lifetime/daemon/no-namespaces$"}},
 		{"the allowlist", "netproxy/route.go", "if decision.Allowed {", "if decision.Allowed, decision.Match = true, profiles.HostName; true {", []string{
 			"allowlist/another_host/^namespaces$", "allowlist/deny_beats/bwrap",
 		}},
