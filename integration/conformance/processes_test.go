@@ -71,15 +71,17 @@ func kernelAttempts() []attempt {
 }
 
 func lifetimeAttempts() []attempt {
-	const daemonize = `probe daemonize lock && echo daemonized; `
+	const (
+		daemonize     = `probe daemonize lock && echo daemonized; `
+		startAndAwait = `"$@" & until [ -e "$SCRATCH/ready" ] || ! kill -0 $!; do sleep 0.01; done; `
+	)
 	return []attempt{
 		try("a daemon", daemonize, leavesProcess("lock", false)).given("lock").
 			except(inSeatbelt("a process that leaves the run's session and its parent can outlive the run")),
-		try("jail's helper is killed", daemonize+`echo >"$SCRATCH/ready"; exec probe linger lock`, leavesProcess("lock", true)).given("lock").linux().
-			within(`"$@" & until [ -e "$SCRATCH/ready" ] || ! kill -0 $!; do sleep 0.01; done
-				if [ "$1" = probe ]; then kill -KILL $!; else kill -KILL $(pgrep -P $!); fi; wait`),
+		try("jail's helper is killed", daemonize+`echo >"$SCRATCH/ready"; exec probe linger "$SCRATCH/ready"`, leavesProcess("lock", true)).
+			given("lock").linux().within(startAndAwait + `[ "$1" = probe ] || kill -KILL $(pgrep -P $!); rm "$SCRATCH/ready"; wait`),
 		try("jail is killed", daemonize+`echo >"$SCRATCH/ready"; exec probe linger lock`, leavesProcess("lock", true)).given("lock").
-			within(`"$@" & until [ -e "$SCRATCH/ready" ] || ! kill -0 $!; do sleep 0.01; done; kill -KILL $!; wait`).
+			within(startAndAwait + `kill -KILL $!; wait`).
 			except(inSeatbelt("if `jail` is killed with SIGKILL, the command runs on, still confined")),
 	}
 }

@@ -16,5 +16,9 @@ func differences() []difference {
 		{"a UDP socket must be connected for sendmsg, whose address the filter can't see", "no-namespaces", `net.TestAllocs
 			net.TestIPv4WriteMsgUDPAddrPortTargetAddrIPVersion net.TestIPv6WriteMsgUDPAddrPortTargetAddrIPVersion
 			net.TestReadWriteMsgUDPAddrPortEmptyCmsg net.TestUDPConnSpecificMethods net.TestWriteToUDP`},
+		{"a command can't make a user namespace", "", `syscall.TestAmbientCapsUserns syscall.TestEmptyCredGroupsDisableSetgroups
+			syscall.TestPidFDWithUserNS syscall.TestUnshareUidGidMapping`},
+		{"clone3 looks absent, since the filter can't see its flags", "", "syscall.TestPidFDClone3"},
+		{"a Unix datagram socket becomes a sequenced-packet one, which must connect", "bwrap", "net.TestDialContext syscall.TestSCMCredentials"},
 	}
 }

@@ -55,9 +55,10 @@ func TestManyRunsAtOnce(t *testing.T) {
 	wantCleanEnd(t, f)
 }
 
-// busy keeps the supervisor and the kernel at work until it is killed. A
-// variable hides the names from the guard.
-const busy = `setsid sleep 600 & while :; do echo x >f; mkdir d; rmdir d; echo x >"$PROTECTED"; echo x >"$OUTSIDE"; done 2>/dev/null`
+// busy keeps the supervisor at work until it is killed or told to stop: a run
+// can do without some helpers. Variables hide the names from the guard.
+const busy = `setsid sleep 600 &
+	until [ -e stop ]; do echo x >f; mkdir d; rmdir d; echo x >"$PROTECTED"; echo x >"$OUTSIDE"; done 2>/dev/null; exit 3`
 
 func TestRandomKills(t *testing.T) {
 	harness.EachTier(t, func(t *testing.T, f *harness.Fixture) {
@@ -75,10 +76,12 @@ func TestRandomKills(t *testing.T) {
 			victim := line[random.IntN(len(line))]
 			victims[processName(victim)]++
 			_ = syscall.Kill(victim, syscall.SIGKILL)
+			stop := f.Write("stop", "")
 			if result := run.Wait(); result.Exit == 0 {
 				t.Fatalf("a run whose process was killed reported success: %v", result)
 			}
 			harness.Eventually(t, "the run's processes to end", func() bool { return len(processesIn(f)) == 0 })
+			must(t, os.Remove(stop))
 		}
 		t.Log("victims:", victims)
 		if !f.Exists("f") || f.Exists(".envrc") || f.Exists(f.InOutside("file")) {

@@ -15,7 +15,9 @@ func (w *world) name() string { return oneOf(w, "a", "b", "c", "d", "e") }
 
 func (w *world) descriptor() int { return oneOf(w, w.files[:]...) }
 
-func (w *world) dir() int { return oneOf(w, unix.AT_FDCWD, unix.AT_FDCWD, unix.AT_FDCWD, w.descriptor()) }
+func (w *world) dir() int {
+	return oneOf(w, unix.AT_FDCWD, unix.AT_FDCWD, unix.AT_FDCWD, w.descriptor())
+}
 
 // mode leaves folders readable, since jail refuses to move one that it can't look into.
 func (w *world) mode() uint32 {
