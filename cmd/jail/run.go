@@ -66,7 +66,7 @@ func (r *runRequest) execute(ctx context.Context, policy *profiles.Policy, stdou
 	if report.Feedback != "" {
 		display.Printf(os.Stderr, "%s", report.Feedback)
 	}
-	if interrupted, ok := errors.AsType[foreground.Interrupted](err); ok {
+	if interrupted, ok := errors.AsType[foreground.InterruptedError](err); ok {
 		report.Signal, report.ExitCode = interrupted.Signal, 128+int(interrupted.Signal)
 	} else if err != nil {
 		display.Printf(os.Stderr, "%v", err)

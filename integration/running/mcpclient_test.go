@@ -118,9 +118,9 @@ func (c *mcpClient) succeeds(tool string, args arguments, texts ...string) strin
 	return c.call(tool, args, false, texts...)
 }
 
-func (c *mcpClient) fails(tool string, args arguments, texts ...string) string {
+func (c *mcpClient) fails(tool string, args arguments, texts ...string) {
 	c.t.Helper()
-	return c.call(tool, args, true, texts...)
+	c.call(tool, args, true, texts...)
 }
 
 func (r toolResult) text() string {

@@ -12,11 +12,11 @@ import (
 	"github.com/jail-sandbox/jail/internal/sandbox"
 )
 
-// Interrupted is the cause of a cancellation by a signal that came while there
+// InterruptedError is the cause of a cancellation by a signal that came while there
 // was no command to take it.
-type Interrupted struct{ Signal syscall.Signal }
+type InterruptedError struct{ Signal syscall.Signal }
 
-func (e Interrupted) Error() string { return "ended by a signal: " + e.Signal.String() }
+func (e InterruptedError) Error() string { return "ended by a signal: " + e.Signal.String() }
 
 // A StandIn owns this process's signals.
 type StandIn struct {
@@ -35,7 +35,7 @@ type contextKey struct{}
 // Begin catches signals for the rest of the process's life. A command launched
 // with the returned context shares our terminal and process group, and gets
 // those signals. With no command running, one that would have ended this
-// process cancels the context with [Interrupted].
+// process cancels the context with [InterruptedError].
 func Begin(ctx context.Context) context.Context {
 	ctx, cancel := context.WithCancelCause(ctx)
 	s := &StandIn{cancel: cancel, catching: make(chan struct{})}

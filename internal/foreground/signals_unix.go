@@ -63,7 +63,7 @@ func (s *StandIn) handle(sig syscall.Signal) {
 	case sig == unix.SIGTSTP:
 		stopSelf(sig)
 	case sig != unix.SIGCONT && sig != unix.SIGWINCH:
-		s.cancel(Interrupted{sig})
+		s.cancel(InterruptedError{sig})
 		time.AfterFunc(windDown, func() { Die(sig) })
 	}
 }

@@ -22,7 +22,7 @@ func (s *StandIn) catch() {
 	for range signals {
 		s.mu.Lock()
 		if s.command == nil {
-			s.cancel(Interrupted{syscall.SIGINT})
+			s.cancel(InterruptedError{syscall.SIGINT})
 		}
 		s.mu.Unlock()
 	}

@@ -109,7 +109,7 @@ func (m membership) isDelegated(dir string) bool {
 	if unix.Access(dir, unix.W_OK) != nil || unix.Access(filepath.Join(dir, "cgroup.procs"), unix.W_OK) != nil {
 		return false
 	}
-	if os.Geteuid() != 0 || dir == m.mount && dir == m.dir {
+	if atTop := m.dir == m.mount; os.Geteuid() != 0 || atTop && dir == m.dir {
 		return true
 	}
 	return slices.ContainsFunc([]string{"trusted.delegate", "user.delegate"}, func(mark string) bool {
