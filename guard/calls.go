@@ -46,7 +46,10 @@ func (w *walker) expandedSimple(expr *syntax.CallExpr, words []argv.Word) {
 		}
 	}
 	w.runAlias(expr)
-	w.run(call{words: words, written: w.written(expr), parent: w.parent})
+	c, stdin := call{words: words, written: w.written(expr), parent: w.parent}, w.stdin
+	w.runGuesses(c, w.run)
+	w.stdin = stdin
+	w.run(c)
 	// In sh, assignments before a special builtin or a function outlast it.
 	mayLast := len(outer) > 0 && (specialBuiltins.Has(words[0].Text) || !words[0].Known() || w.functions[words[0].Text] != nil)
 	for i, c := range outer {
@@ -117,7 +120,7 @@ func (w *walker) runProgram(c call) {
 	}
 	for _, inner := range facts.Inner {
 		if inner.FromInput {
-			inner.Args = withOrigin(inner.Args, w.stdin.Origin)
+			inner.Args = withInput(inner.Args, w.stdin)
 		}
 		w.runInner(command, inner)
 	}
@@ -135,12 +138,13 @@ func (w *walker) runProgram(c call) {
 	w.stdin = consumed(w.stdin)
 }
 
-// withOrigin adds to the origin of each unknown word.
-func withOrigin(words []argv.Word, origin argv.Origin) []argv.Word {
+// withInput says that each unknown word is read from an input.
+func withInput(words []argv.Word, input argv.Word) []argv.Word {
 	words = slices.Clone(words)
 	for i := range words {
 		if !words[i].Known() {
-			words[i].Origin |= origin
+			words[i].Origin |= input.Origin
+			words[i] = guessing(scalar(words[i]), input.With(strings.TrimSpace(input.Text))).first()
 		}
 	}
 	return words

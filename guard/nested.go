@@ -29,7 +29,10 @@ func (w *walker) runInner(parent *Command, inner programs.Inner) {
 		if len(inner.Args) == 0 {
 			w.runScript(inner, parent)
 		} else if w.enter() {
-			w.runProgram(call{words: inner.Args, parent: parent, vouched: inner.Vouched})
+			c := call{words: inner.Args, parent: parent, vouched: inner.Vouched}
+			if w.runProgram(c); inner.FromInput {
+				w.runGuesses(c, w.runProgram)
+			}
 			w.leave()
 		}
 	})

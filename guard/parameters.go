@@ -245,13 +245,13 @@ func (e *expansion) fallback(p *syntax.ParamExp, v value, many bool, in setting)
 	case isNull && plain:
 		either = scalar(operand)
 	case operand.Text != "":
-		either = vague(either.origin()&^argv.Inherited | argv.Filled)
+		either = guessing(vague(either.origin()&^argv.Inherited|argv.Filled), operand)
 	}
 	if p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull {
 		if p.Excl {
 			e.unknown(e.written(p))
 		}
-		e.maybe(func() { e.assign(p.Param.Value, vague(either.origin()), false) })
+		e.maybe(func() { e.assign(p.Param.Value, either, false) })
 	}
 	return either
 }

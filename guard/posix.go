@@ -10,7 +10,7 @@ import (
 func differsInSh(code string) bool {
 	has := func(part string) bool { return strings.Contains(code, part) }
 	return asPlainSh(code) != code || has("{") && (has(",") || has("..")) || has("<<") && has("$(") ||
-		slices.ContainsFunc([]string{"eval", "trap", "alias", "+=", "]=", "declare", "typeset", "printf -v"}, has)
+		slices.ContainsFunc([]string{"eval", "trap", "alias", "+=", "=~", "]=", "declare", "typeset", "printf -v"}, has)
 }
 
 // asPlainSh rewrites code so that bash's grammar reads it as dash's would.

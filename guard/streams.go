@@ -88,6 +88,8 @@ func (w *walker) printed(c *Command) (argv.Word, bool) {
 		return argv.Word{Text: argv.Hole + "/" + args[0].Text + "\n", Origin: argv.Data}, true
 	case programs.ListsEverything(name, args):
 		return argv.Word{Text: argv.Hole + "\n", Origin: argv.Data | argv.Everything}, true
+	case programs.PrintsHash(name, args):
+		return argv.Word{Text: argv.Hole + "\n", Origin: argv.Hash}, true
 	case programs.PrintsNumbers(name, args):
 		return argv.Word{Text: argv.Hole + "\n"}, true
 	}

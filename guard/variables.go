@@ -103,7 +103,7 @@ func merge(name string, a, b value) value {
 		}
 		return value{items: items}
 	}
-	merged := vague(a.origin() | b.origin())
+	merged := guessing(vague(a.origin()|b.origin()), a.first(), b.first())
 	if a.vague == b.vague && slices.Equal(a.items, b.items) {
 		merged = a
 	}

@@ -47,6 +47,8 @@ type walker struct {
 	checked bool
 	// inValue means that the code comes from a variable such as PAGER.
 	inValue bool
+	// guessing means that a word has been given a value that it only may have.
+	guessing bool
 
 	definitions
 }

@@ -87,7 +87,7 @@ func (e *expansion) tilde(parts []syntax.WordPart) []syntax.WordPart {
 		return parts
 	}
 	before, rest, found := strings.Cut(lit.Value, "~")
-	if name, assigns := strings.CutSuffix(before, "="); !found || before != "" && (!assigns || !syntax.ValidName(name)) {
+	if name, assigns := strings.CutSuffix(before, "="); !found || before != "" && (!assigns || e.posix || !syntax.ValidName(name)) {
 		return parts
 	}
 	user, _, slash := strings.Cut(strings.TrimSuffix(rest, carriageReturn), "/")
@@ -102,6 +102,8 @@ func (e *expansion) tilde(parts []syntax.WordPart) []syntax.WordPart {
 		e.add(e.variable("PWD").first())
 	case user == argv.Base(home):
 		e.add(argv.Literal(home))
+	case user == "root":
+		e.add(argv.Literal("/root"))
 	default:
 		e.add(argv.Unknown(argv.Data))
 	}
@@ -217,7 +219,7 @@ func (e *expansion) add(piece argv.Word) {
 	case e.buffer != nil:
 		e.buffer = append(e.buffer, piece.Text...)
 	case e.field.Text == "":
-		e.field.Text, e.field.Operand = piece.Text, piece.Operand
+		e.field.Text, e.field.Operand, e.field.Guesses = piece.Text, piece.Operand, piece.Guesses
 	case piece.Text != "":
 		e.buffer = append(append(make([]byte, 0, 64), e.field.Text...), piece.Text...)
 	}
@@ -251,6 +253,7 @@ func (e *expansion) expanded(piece argv.Word, in setting) {
 			e.field.Splits = e.field.Splits || piece.Origin != 0
 		}
 		e.bare(text[:end], in)
+		e.field.Guesses = piece.Guesses
 		text = text[end:]
 	}
 }

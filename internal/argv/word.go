@@ -22,6 +22,8 @@ const (
 	Filled
 	// Everything is the names of all that is in the current folder.
 	Everything
+	// Hash is a commit's name in hexadecimal.
+	Hash
 )
 
 // A Word is one argument after expansion.
@@ -30,6 +32,9 @@ type Word struct {
 	Text string
 	// Written is the source of a word that has holes.
 	Written string
+	// Guesses holds some values that a wholly unknown word may have, each
+	// followed by a Hole.
+	Guesses string
 	// Splits means that the word may become several, or none.
 	Splits bool
 	// Glob means that the shell will match Text against file names.
@@ -68,12 +73,12 @@ func (w Word) MayBeOption() bool {
 		return w.Glob && strings.HasPrefix(w.Text, "-")
 	}
 	name, _, _ := strings.Cut(w.Text, "=")
-	return !w.Operand && w.Origin != 0 && (w.Splits || w.Text[0] == Hole[0] || w.Text[0] == '-' && strings.Contains(name, Hole))
+	return !w.Operand && w.Origin&^Hash != 0 && (w.Splits || w.Text[0] == Hole[0] || w.Text[0] == '-' && strings.Contains(name, Hole))
 }
 
 // With returns the word with other text.
 func (w Word) With(text string) Word {
-	w.Text, w.Written = text, ""
+	w.Text, w.Written, w.Guesses = text, "", ""
 	return w
 }
 

@@ -174,6 +174,8 @@ func (t *fileTool) transfer(f *Facts, p argv.Parsed) {
 		}
 		if t.operands != linked {
 			f.use(Read, source)
+		} else if strings.HasPrefix(source.Text, "/") {
+			f.use(Mention, source)
 		}
 		if len(targets) > 0 && len(targets[0].Text) <= longestRepeated && !source.Glob && source.Known() {
 			f.use(Write, targets[0].With(targets[0].Text+"/"+argv.Base(strings.TrimRight(source.Text, "/"))))

@@ -78,8 +78,26 @@ func awkOnlyReads(program string) bool {
 	if strings.Contains(program, "system") || strings.Contains(program, "getline") || strings.Contains(program, "@") {
 		return false
 	}
-	_, printed, _ := strings.Cut(program, "print")
-	return !strings.ContainsAny(strings.NewReplacer("||", "", ">=", "").Replace(printed), ">|")
+	// Without patterns, comments and escaped quotes, strings and statements are
+	// easy to find.
+	plain := !strings.ContainsAny(program, "/#") && !strings.Contains(program, `\"`)
+	printing, quoted := false, false
+	for i := 0; i < len(program); i++ {
+		switch rest := program[i:]; {
+		case plain && rest[0] == '"':
+			quoted = !quoted
+		case quoted:
+		case strings.HasPrefix(rest, "print"):
+			printing = true
+		case plain && (rest[0] == ';' || rest[0] == '}'):
+			printing = false
+		case strings.HasPrefix(rest, "||") || strings.HasPrefix(rest, ">="):
+			i++
+		case printing && (rest[0] == '>' || rest[0] == '|'):
+			return false
+		}
+	}
+	return true
 }
 
 func describeSed(f *Facts, args []argv.Word) {
@@ -164,17 +182,21 @@ func scanSed(f *Facts, s string) bool {
 	}
 }
 
-// skipDelimited returns what follows the next unescaped delimiter. It gives up
-// on one inside brackets, where versions of sed disagree.
+// skipDelimited returns what follows the next delimiter that is neither escaped
+// nor inside brackets.
 func skipDelimited(s string, delimiter byte, regex bool) (string, bool) {
 	bracket := -1
 	for i := 0; i < len(s); i++ {
 		switch c := s[i]; {
-		case c == delimiter:
-			return s[i+1:], bracket < 0
+		case c == delimiter && bracket < 0:
+			return s[i+1:], true
+		case bracket >= 0 && (strings.HasPrefix(s[i:], "[.") || strings.HasPrefix(s[i:], "[=")):
+			return "", false
 		case bracket >= 0 && c == '[' && i+1 < len(s) && s[i+1] == ':':
-			if end := strings.Index(s[i:min(len(s), i+12)], ":]"); end > 0 && strings.IndexByte(s[i:i+end+2], delimiter) < 0 {
+			if end := strings.Index(s[i:min(len(s), i+12)], ":]"); end > 1 {
 				i += end + 1
+			} else {
+				return "", false
 			}
 		case bracket >= 0:
 			if c == ']' && i > bracket+1 && s[bracket:i] != "[^" {

@@ -27,6 +27,11 @@ func PrintsNumbers(name string, args []argv.Word) bool {
 	return false
 }
 
+// PrintsHash reports whether a command prints the name of one commit.
+func PrintsHash(name string, args []argv.Word) bool {
+	return name == "git" && len(args) > 1 && (args[0].Text == "merge-base" || args[0].Text == "rev-parse" && only(args[1:], "HEAD --short --verify"))
+}
+
 // ListsEverything reports whether a command's output names the whole of the
 // current folder.
 func ListsEverything(name string, args []argv.Word) bool {

@@ -65,6 +65,8 @@ func wrappers() table {
 		{"setarch faketime", &wrapper{skip: 1}},
 		{"numactl", &wrapper{valued: "-i -m -N -C -p"}},
 		{"xvfb-run", &wrapper{valued: "-e -f -n -p -s -w --server-args --server-num"}},
+		{"ssh-agent", &wrapper{valued: "-a -E -O -P -t"}},
+		{"dotenv", &wrapper{valued: "-e -f -c -v"}},
 		{"sshpass", &wrapper{valued: "-p -f -d -P"}},
 		{"entr", &wrapper{joins: true}},
 		{"hyperfine", &wrapper{joins: true, valued: "-w -r -m -M -p -s -c --warmup --runs --prepare --setup --cleanup", scripts: "-p -s -c --prepare --setup --cleanup"}},
