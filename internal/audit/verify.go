@@ -98,6 +98,9 @@ func (v *verifier) fail(line int64, problem string) { v.Fault = &Fault{line, pro
 
 func (v *verifier) finish() Report {
 	v.Tip = string(v.previous)
+	if v.Entries == 0 && v.Fault == nil {
+		v.Notes = append(v.Notes, "it has no entries, and only a tip or a later session's link would show that it was emptied")
+	}
 	if v.chains > 1 {
 		v.Notes = append(v.Notes, fmt.Sprintf("it holds %d chains end to end, and entries dropped from the end of one would not show", v.chains))
 	}

@@ -201,3 +201,9 @@ func FuzzDamagedLogs(f *testing.F) {
 		}
 	})
 }
+
+func TestAnEmptyLogSaysThatItProvesNothing(t *testing.T) {
+	if report := verifyBytes(t, nil); report.Fault != nil || len(report.Notes) != 1 {
+		t.Errorf("got %+v", report)
+	}
+}

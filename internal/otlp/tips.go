@@ -29,7 +29,7 @@ type tipsLine struct {
 }
 
 // ReadTips reads lines that are tips, or OTLP requests in JSON, which is what a
-// collector's file exporter writes. Blank lines and # comments are passed over.
+// collector's file exporter writes. Blank lines and comments are passed over.
 // If the tips are of several machines, it returns only those of host.
 func ReadTips(in io.Reader, host string) ([]audit.Tip, error) {
 	var tips []audit.Tip
@@ -37,7 +37,7 @@ func ReadTips(in io.Reader, host string) ([]audit.Tip, error) {
 	lines.Buffer(nil, maxTipsLine)
 	for number := 1; lines.Scan(); number++ {
 		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\xef\xbb\xbf")))
-		if len(line) == 0 || line[0] == '#' {
+		if len(line) == 0 || line[0] == '#' || bytes.HasPrefix(line, []byte("//")) {
 			continue
 		}
 		found, err := parseTips(line)
@@ -64,7 +64,8 @@ func ReadTips(in io.Reader, host string) ([]audit.Tip, error) {
 }
 
 func parseTips(line []byte) (tips []audit.Tip, err error) {
-	var parsed tipsLine
+	noTip := audit.Tip{Seq: -1} // so that a missing seq is not taken for 0
+	parsed := tipsLine{Tip: noTip}
 	if err := json.Unmarshal(line, &parsed); err != nil {
 		return nil, fmt.Errorf("it is neither a tip nor an OTLP request, in JSON on one line: %w", err)
 	}
@@ -77,7 +78,7 @@ func parseTips(line []byte) (tips []audit.Tip, err error) {
 				if record.EventName != tipEvent {
 					continue
 				}
-				var tip audit.Tip
+				tip := noTip
 				if err := json.Unmarshal([]byte(record.Body.StringValue), &tip); err != nil {
 					return nil, fmt.Errorf("a tip's body is malformed: %w", err)
 				}

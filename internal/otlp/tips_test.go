@@ -11,16 +11,17 @@ func tipOn(host string) string {
 
 func TestReadTips(t *testing.T) {
 	for text, want := range map[string]int{
-		"\xef\xbb\xbf# kept in March\r\n\r\n" + tipOn("old-name") + "\r\n": 1,
-		tipOn("here") + "\n" + tipOn("there") + "\n" + tipOn("here"):       2,
+		"\xef\xbb\xbf# kept in March\r\n// by CI\r\n\r\n" + tipOn("old-name") + "\r\n": 1,
+		tipOn("here") + "\n" + tipOn("there") + "\n" + tipOn("here"):                   2,
 	} {
 		if tips, err := ReadTips(strings.NewReader(text), "here"); err != nil || len(tips) != want {
 			t.Errorf("%q: got %v, %v; want %d tips", text, tips, err, want)
 		}
 	}
 	for text, want := range map[string]string{
-		"":                             "no tips",
-		tipOn("here") + "\nseq 3":      "line 2",
+		"":                        "no tips",
+		tipOn("here") + "\nseq 3": "line 2",
+		strings.Replace(tipOn("here"), "3", "null", 1): "needs a seq",
 		`{"seq":1}`:                    "64 hex digits",
 		tipOn("a") + "\n" + tipOn("b"): "several machines",
 		strings.Replace(tipOn("here"), `"p"`, `"../p"`, 1): "can't name a log",
