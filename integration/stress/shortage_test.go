@@ -26,8 +26,8 @@ func TestDescriptorsExhausted(t *testing.T) {
 			words := append([]string{fmt.Sprint("--nofile=", limit), "--"}, f.Script(script).Args...)
 			return wantNoCrash(f.Control("prlimit", words...).Run())
 		}
-		// The Go runtime can't start with fewer.
-		const fewest, plenty = 8, 64
+		// With fewer, the Go runtime may abort for want of its own.
+		const fewest, plenty = 12, 128
 		for limit := fewest; limit <= plenty; limit++ {
 			result := limited(limit, confined)
 			if !strings.Contains(result.Stdout, "started") {
