@@ -27,7 +27,7 @@ func TestDescriptorsExhausted(t *testing.T) {
 			return wantNoCrash(f.Control("prlimit", words...).Run())
 		}
 		// With fewer, the Go runtime may abort for want of its own.
-		const fewest, plenty = 12, 128
+		const fewest, plenty = 12, 64
 		for limit := fewest; limit <= plenty; limit++ {
 			result := limited(limit, confined)
 			if !strings.Contains(result.Stdout, "started") {

@@ -9,7 +9,9 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"strconv"
 	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -26,12 +28,23 @@ func Main(m *testing.M) {
 		os.Exit(1)
 	}
 	suiteDir = dir
+	withholdInheritedDescriptors()
 	status := m.Run()
 	if err := removeTree(dir); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		status = 1
 	}
 	os.Exit(status)
+}
+
+// jail would pass on, or warn of, whatever the caller of the tests left open.
+func withholdInheritedDescriptors() {
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, entry := range entries {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }
 
 // Binary returns the path of jail. Beside it is a link named jail-bash.
