@@ -119,21 +119,8 @@ func (l fileLister) surroundingsIn(dir string) surroundings {
 
 // add lists a path where its answers differ from its parent's.
 func (l fileLister) add(path string, m *marks) {
-	p, files, parent := l.policy, l.files, path[:max(1, strings.LastIndexByte(path, '/'))]
-	refusal, _ := p.judgeRead(path)
-	outer := l.surroundingsIn(parent)
-	around := outer.unreadable
-	blocked := p.paths.blocked
-	switch {
-	case refusal.origin == nil && around.origin != nil && around.origin != blocked:
-		files.ReadExceptions = append(files.ReadExceptions, path)
-	case refusal.origin != nil && refusal.origin != blocked && (around.origin == nil || around.origin == blocked || path == parent),
-		refusal.origin != nil && around.origin == nil:
-		files.Unreadable = append(files.Unreadable, path)
-	}
-	if blocked != nil && refusal.origin == nil && (around.origin != nil || path == parent) {
-		files.ReadOnlyWithin = append(files.ReadOnlyWithin, path)
-	}
+	p, files, outer := l.policy, l.files, l.surroundingsIn(path[:max(1, strings.LastIndexByte(path, '/'))])
+	l.addReading(path, outer.unreadable)
 	switch write := p.judgeWrite(path); {
 	case write.allowed && (m.writable != nil || slices.Contains(p.grants.write, path)):
 		files.Writable = append(files.Writable, WritableRoot{path, write.guarded})
@@ -146,5 +133,20 @@ func (l fileLister) add(path string, m *marks) {
 	}
 	if m.socket != nil && p.UnixSocket(path).Allowed {
 		files.UnixSockets = append(files.UnixSockets, path)
+	}
+}
+
+func (l fileLister) addReading(path string, around hit) {
+	files, blocked := l.files, l.policy.paths.blocked
+	refusal, _ := l.policy.judgeRead(path)
+	switch {
+	case refusal.origin == nil && around.origin != nil && around.origin != blocked:
+		files.ReadExceptions = append(files.ReadExceptions, path)
+	case refusal.origin != nil && refusal.origin != blocked && (around.origin == nil || around.origin == blocked || path == "/"),
+		refusal.origin != nil && around.origin == nil:
+		files.Unreadable = append(files.Unreadable, path)
+	}
+	if blocked != nil && refusal.origin == nil && (around.origin != nil || path == "/") {
+		files.ReadOnlyWithin = append(files.ReadOnlyWithin, path)
 	}
 }

@@ -17,8 +17,9 @@ func (h *hostRules) list(verdict Verdict) *hostList {
 		return &h.deny
 	case Ask:
 		return &h.ask
+	default:
+		return &h.allow
 	}
-	return &h.allow
 }
 
 type hostEntry struct {

@@ -146,8 +146,9 @@ func (m Mode) isAsTightAs(other Mode) bool {
 		return other != ModePlan && other != ModeDontAsk
 	case ModePlan, ModeDefault:
 		return other == ModeDefault || other == ModeBypass
+	default:
+		return false
 	}
-	return false
 }
 
 // ignoredKeys lists the keys of a project's file that were dropped, apart from

@@ -29,7 +29,7 @@ func (l *loader) markRepository() {
 	}
 	// Includes join the list; the limit is past git's own depth of ten.
 	const mostConfigs = 64
-	for i := 0; i < min(len(configs), mostConfigs); i++ {
+	for i := 0; i < len(configs) && i < mostConfigs; i++ {
 		for _, included := range l.protectNamedByGit(configs[i]) {
 			if !slices.Contains(configs, included) {
 				configs = append(configs, included)

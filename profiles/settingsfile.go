@@ -130,10 +130,7 @@ func checkValue(test, value string) (err error) {
 	case "url", "proxy":
 		return checkURL(value, test == "proxy")
 	case "variable", "variablePattern":
-		if value == "" || strings.ContainsAny(value, "= \t\r\n\x00") || test == "variable" && strings.Contains(value, "*") {
-			name, _, _ := strings.Cut(value, "=")
-			return fmt.Errorf("%q: want a variable's name alone, such as NODE_ENV", name)
-		}
+		return checkVariable(value, test == "variablePattern")
 	case "value":
 		if strings.ContainsRune(value, 0) {
 			return errors.New("a variable can't hold a NUL byte")
@@ -145,6 +142,14 @@ func checkValue(test, value string) (err error) {
 		}
 	}
 	return err
+}
+
+func checkVariable(text string, isPattern bool) error {
+	if text == "" || strings.ContainsAny(text, "= \t\r\n\x00") || !isPattern && strings.Contains(text, "*") {
+		name, _, _ := strings.Cut(text, "=")
+		return fmt.Errorf("%q: want a variable's name alone, such as NODE_ENV", name)
+	}
+	return nil
 }
 
 func checkURL(text string, isProxy bool) error {

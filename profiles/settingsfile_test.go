@@ -161,7 +161,7 @@ func TestUnknownKeys(t *testing.T) {
 		"sandbox.filesystem.denyReed": "s.json:2: sandbox.filesystem.denyReed: unknown key, ignored; the nearest known key is denyRead",
 		"permissions.Deny":            "the nearest known key is deny",
 		"governance.injections":       "the nearest known key is injection",
-		"permisions":                  "the nearest known key is permissions",
+		"permission":                  "the nearest known key is permissions",
 		"network":                     "belongs inside sandbox",
 		"hooks.preToolUse":            "the nearest is PreToolUse",
 		"hooks.SessionStart":          "",

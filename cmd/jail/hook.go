@@ -14,7 +14,7 @@ import (
 )
 
 // statusBlock is the one status that every runtime takes for a refusal.
-const statusBlock = exitStatus(2)
+const statusBlock = 2
 
 func newHookCommand() *cobra.Command {
 	return &cobra.Command{
@@ -37,7 +37,7 @@ Where a runtime's shell is not jail-bash, the hook rewrites each command to
 			}
 			if err := answerHook(cmd, args); err != nil {
 				display.Printf(cmd.ErrOrStderr(), "refused, since the hook failed: %v", err)
-				return statusBlock
+				return exitStatus(statusBlock)
 			}
 			return nil
 		},

@@ -66,7 +66,7 @@ func TestAHookRewritesACommandToRunConfined(t *testing.T) {
 			f.ControlScript(input["command"]).In(f.Outside).Run().WantFailure().WantStderr("outside the workspace")
 			f.ControlScript(script).In(f.Outside).Run().WantExit(0)
 
-			if decision, reason, _ := hook(t, f, runtime, calling(tool, object{"command": denied, "commanD": "true", "commandd": "true"})).ruling(runtime); decision != "deny" ||
+			if decision, reason, _ := hook(t, f, runtime, calling(tool, object{"command": denied, "commanD": "true"})).ruling(runtime); decision != "deny" ||
 				!strings.Contains(reason, "Bash(basename *)") {
 				t.Error(decision, reason)
 			}

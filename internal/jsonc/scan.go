@@ -34,7 +34,7 @@ func tokens(text []byte) iter.Seq2[int, int] {
 }
 
 func commentLength(text []byte) int {
-	length := -1
+	var length int
 	switch {
 	case bytes.HasPrefix(text, []byte("//")):
 		length = bytes.IndexByte(text, '\n')

@@ -149,7 +149,7 @@ func rootOf(pattern string) string {
 	switch {
 	case wild < 0:
 		return pattern
-	case strings.Contains(pattern[wild:], "..") || wild == 0 && strings.Contains("{(\\", pattern[:1]):
+	case strings.Contains(pattern[wild:], "..") || wild == 0 && strings.ContainsAny(pattern[:1], `{(\`):
 		return "/"
 	}
 	return cmp.Or(pattern[:strings.LastIndexByte(pattern[:wild], '/')+1], ".")
