@@ -50,11 +50,14 @@ type Sandbox struct {
 }
 
 // New returns a sandbox. Close it when its last command has been waited for.
-func New(config Config) (*Sandbox, error) { return NewFront(config, &front.Link{}) }
+func New(config Config) (*Sandbox, error) { return NewFront(config, nil) }
 
 // NewFront is [New] for jail's own programs, which share the sandbox's gate and
-// hear its events. It is not a stable interface.
+// hear its events. Only they can make a link; with none, it is the same as New.
 func NewFront(config Config, link *front.Link) (*Sandbox, error) {
+	if link == nil {
+		link = &front.Link{}
+	}
 	var err error
 	if config.Policy == nil {
 		if config.Policy, err = front.LoadPolicy(profiles.Options{}, config.Session); err != nil {
