@@ -5,6 +5,7 @@ package stress
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -26,12 +27,14 @@ func TestDescriptorsExhausted(t *testing.T) {
 			words := append([]string{fmt.Sprint("--nofile=", limit), "--"}, f.Script(script).Args...)
 			return wantNoCrash(f.Control("prlimit", words...).Run())
 		}
+		// The dynamic loader gives only the number.
+		namesCause := regexp.MustCompile(`(?i)too many open files|error 24`)
 		// With fewer, the Go runtime may abort for want of its own.
 		const fewest, plenty = 12, 64
 		for limit := fewest; limit <= plenty; limit++ {
 			result := limited(limit, confined)
 			if !strings.Contains(result.Stdout, "started") {
-				if result.Exit < 125 || result.Exit > 127 || !strings.Contains(strings.ToLower(result.Stderr), "too many open files") {
+				if result.Exit < 125 || result.Exit > 127 || !namesCause.MatchString(result.Stderr) {
 					t.Errorf("with %d descriptors, want a refusal that names the cause from %v", limit, result)
 				}
 			}
