@@ -78,7 +78,7 @@ func TestTheTableNoticesEachProtectionSwitchedOff(t *testing.T) {
 			patched := t.TempDir()
 			goTool(t, "build", "-overlay", s.overlay(t, patched), "-o", patched+"/", "./cmd/jail", "./integration/internal/probe")
 			for _, cell := range s.cells {
-				run := exec.Command(table, "-test.run", "TestConformance/"+harness.CurrentUser().Name+"/"+cell)
+				run := exec.Command(table, "-test.run", "TestConformance/.*/"+cell)
 				run.Env = append(os.Environ(), "JAIL_TEST_BIN="+patched, "JAIL_TEST_COLUMNS=all")
 				if output, _ := run.CombinedOutput(); !strings.Contains(string(output), "the sandbox let this through") {
 					t.Errorf("%s did not notice:\n%s", cell, output)
