@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -13,7 +14,11 @@ import (
 // allow all that it writes.
 func (j *judge) files(c *guard.Command) (editable bool) {
 	editable = true
+	target := slices.IndexFunc(c.Files, func(file guard.File) bool { return file.Use == guard.Write })
 	for _, file := range c.Files {
+		if file.Use == guard.Write && j.isBelowAFile(file.Path, c.Files[target].Path) && len(c.Args) > 0 && c.Args[0] != "mkdir" {
+			continue
+		}
 		if file.Use == guard.RemoveTree {
 			j.wipe(c, file)
 		}
@@ -39,6 +44,16 @@ func (j *judge) files(c *guard.Command) (editable bool) {
 		}
 	}
 	return editable
+}
+
+// isBelowAFile reports whether a path only counts if a target is a folder, which
+// it is not: "cp .envrc copy" writes copy, and not copy/.envrc.
+func (j *judge) isBelowAFile(name, target string) bool {
+	if rest, ok := strings.CutPrefix(name, target+"/"); !ok || strings.Contains(rest, "/") || strings.HasSuffix(target, "/") {
+		return false
+	}
+	info, err := os.Stat(target)
+	return (err != nil || !info.IsDir()) && !slices.Contains(j.made, path.Clean(target))
 }
 
 // read judges reading a resolved path. With bare, rules for a whole tool count.
