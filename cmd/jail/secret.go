@@ -197,7 +197,7 @@ func removeSecret(cmd *cobra.Command, file secretsFile, name string) error {
 	case err == nil:
 		fmt.Fprintln(cmd.OutOrStdout(), display.Escape("removed "+name+" from the keychain"))
 	case !inFile:
-		return fmt.Errorf("the settings have no secret named %q (see 'jail secret list'), and %w", name, err)
+		return fmt.Errorf("no secret named %q is in the settings; see 'jail secret list'\nas for the keychain: %w", name, err)
 	case !errors.Is(err, secrets.ErrNotStored):
 		return fmt.Errorf("the keychain item stays: %w", err)
 	}

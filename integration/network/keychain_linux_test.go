@@ -48,6 +48,10 @@ func TestASecretFromTheSecretService(t *testing.T) {
 		})
 	}
 
+	f.Jail("secret", "set", "ALIAS", "--from", "keychain:TOKEN", "--host", "ok.test").Run().WantExit(0)
+	f.Jail("secret", "remove", "TOKEN").Run().WantExit(0).WantStderr("ALIAS uses it")
+	f.Jail("secret", "remove", "ALIAS").Run().WantExit(0)
+	f.ControlScript(lookUp).Run().WantExactStdout(token)
 	f.Jail("secret", "remove", "TOKEN").Run().WantExit(0).WantStdout("from the keychain")
 	f.ControlScript(lookUp).Run().WantFailure()
 	f.Jail("secret", "set", "TOKEN", "--from", "keychain:TOKEN", "--host", "auth.test").Run().WantExit(0)

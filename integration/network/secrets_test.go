@@ -104,6 +104,12 @@ func TestSecretReferencesAreSetListedAndRemoved(t *testing.T) {
 	f.Confine("--", harness.Binary(t), "secret", "set", "TOKEN", "--from", "env:SOURCE", "--host", "ok.test").Run()
 	secret("list").WantNoOutput("ok.test")
 
+	other := f.Write("other.json", "{}")
+	secret("set", "SECOND", "--from", "env:SOURCE", "--host", "auth.test", "--settings", other).WantExit(0)
+	secret("list", "--settings", other).WantStdout("SECOND", other)
+	secret("list").WantNoOutput("SECOND")
+	secret("remove", "TOKEN", "--settings", other).WantExit(125).WantStderr("remove it there")
+
 	secret("remove", "TOKEN").WantExit(0)
 	s.authenticate().Run().WantExactStdout("auth.test false\n")
 	secret("remove", "TOKEN").WantExit(125).WantStderr("no secret named")

@@ -1,13 +1,13 @@
 package runca
 
 import (
-	"bytes"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"syscall"
 
 	"github.com/jail-sandbox/jail/internal/jsonc"
@@ -46,8 +46,8 @@ func readBlocks(path string) ([][]byte, error) {
 	}
 	var blocks [][]byte
 	// Where files were joined with cat, one may start in the last line of another.
-	text := bytes.ReplaceAll(jsonc.Text(content), []byte("-----BEGIN"), []byte("\n-----BEGIN"))
-	for block, rest := pem.Decode(bytes.ReplaceAll(text, []byte("\ufeff"), nil)); block != nil; block, rest = pem.Decode(rest) {
+	text := strings.NewReplacer("-----BEGIN", "\n-----BEGIN", "\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(string(jsonc.Text(content)))
+	for block, rest := pem.Decode([]byte(text)); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type == "CERTIFICATE" {
 			blocks = append(blocks, block.Bytes)
 		}

@@ -75,6 +75,7 @@ func TestCertificateFilesAsPeopleSaveThem(t *testing.T) {
 	for name, content := range map[string]string{
 		"DER":           string(authority.certificate.Raw),
 		"Windows":       "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
+		"CR":            strings.ReplaceAll(text, "\n", "\r"),
 		"UTF-16":        "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00",
 		"with comments": "# Company root\nsubject=x\n" + fakeKey + strings.TrimSpace(text),
 	} {
