@@ -36,7 +36,7 @@ func (s *Server) ServeProxy(conn net.Conn) {
 		s.serveSOCKS(c)
 	case protocol == greeting.Other || protocol == greeting.TLS:
 		// TLS, SOCKS4 or noise, for which net/http would wait in vain.
-		_ = errorResponse(nil, badRequest{errors.New("this proxy speaks plain HTTP and SOCKS5")}).Write(c)
+		_ = errorResponse(nil, badRequestError{errors.New("this proxy speaks plain HTTP and SOCKS5")}).Write(c) //nolint:bodyclose // Write closes it
 		c.closeAfterRefusal()
 	default:
 		s.serveHTTP(c, &visit{client: c})

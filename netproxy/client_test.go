@@ -67,6 +67,14 @@ func TestBadGreetingsAreRefusedWhileOthersGoOn(t *testing.T) {
 	}
 }
 
+// stalling is a connection whose first bytes are there before any deadline.
+type stalling struct {
+	net.Conn
+	input io.Reader
+}
+
+func (s stalling) Read(p []byte) (int, error) { return s.input.Read(p) }
+
 func TestSlowGreetingsAreEnded(t *testing.T) {
 	for greeting, reply := range map[string]string{
 		"":                                  "",
@@ -77,13 +85,10 @@ func TestSlowGreetingsAreEnded(t *testing.T) {
 		t.Run(fmt.Sprintf("%.12q", greeting), func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, allowing("a.test"))
-			w.greetingTimeout = time.Second
+			w.greetingTimeout = time.Millisecond
 			w.service("a.test", 7, nettest.Echo)
 			client, server := net.Pipe()
-			go w.ServeProxy(server)
-			if greeting != "" {
-				fmt.Fprint(client, greeting)
-			}
+			go w.ServeProxy(stalling{server, io.MultiReader(strings.NewReader(greeting), server)})
 			_ = client.SetDeadline(time.Now().Add(nettest.Patience))
 			if got := must(io.ReadAll(client))(t); !strings.Contains(string(got), reply) {
 				t.Errorf("got %q, want %q", got, reply)

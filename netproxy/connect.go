@@ -49,7 +49,7 @@ func (s *Server) onConnect(authority string, ctx *goproxy.ProxyCtx) (*goproxy.Co
 	c := exchangeOf(ctx).client
 	r, server, err := s.acceptConnect(ctx)
 	if err != nil {
-		ctx.Resp = errorResponse(ctx.Req, err)
+		ctx.Resp = errorResponse(ctx.Req, err) //nolint:bodyclose // goproxy closes it
 		return &goproxy.ConnectAction{Action: goproxy.ConnectReject}, authority
 	}
 	return &goproxy.ConnectAction{Action: goproxy.ConnectHijack, Hijack: func(*http.Request, net.Conn, *goproxy.ProxyCtx) {
@@ -67,7 +67,7 @@ func (s *Server) acceptConnect(ctx *goproxy.ProxyCtx) (*route, net.Conn, error) 
 			"name it in sandbox.network.upstreamProxy", "was asked to CONNECT onwards"))
 	}
 	if ctx.Req.ProtoMajor != 1 {
-		return nil, nil, badRequest{errors.New("CONNECT needs HTTP/1.1")}
+		return nil, nil, badRequestError{errors.New("CONNECT needs HTTP/1.1")}
 	}
 	if err := s.checkToken(ctx.Req); err != nil {
 		return nil, nil, err

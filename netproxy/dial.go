@@ -57,7 +57,7 @@ func (s *Server) dial(ctx context.Context, r *route) (net.Conn, error) {
 		if r.proxy == nil {
 			return s.dialFirst(ctx, r)
 		}
-		conn, err := s.proxyDialer().Tunnel(ctx, r.proxy, r.target.String())
+		conn, err := s.proxyDialer().Tunnel(ctx, r.proxy, r.String())
 		return conn, netip.Addr{}, asSetupError(err)
 	})
 }

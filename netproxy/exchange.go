@@ -51,7 +51,7 @@ func serveExchange(proxy http.Handler, w http.ResponseWriter, request *http.Requ
 
 	request = request.WithContext(context.WithValue(request.Context(), exchangeKey{}, x))
 	if v.tunnel != nil {
-		request.URL.Scheme, request.URL.Host = v.scheme, v.tunnel.target.String()
+		request.URL.Scheme, request.URL.Host = v.scheme, v.tunnel.String()
 		// Once the client has stopped sending, all that is left is to wait.
 		stop := context.AfterFunc(request.Context(), func() { time.AfterFunc(lastWords, v.client.doneSending) })
 		defer stop()

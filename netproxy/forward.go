@@ -44,11 +44,11 @@ func (s *Server) requestTarget(x *exchange, request *http.Request) (target, erro
 	scheme := request.URL.Scheme
 	switch {
 	case request.URL.Opaque != "":
-		return target{}, badRequest{errors.New("the request's URL has no path")}
+		return target{}, badRequestError{errors.New("the request's URL has no path")}
 	case x.tunnel != nil:
 		return x.tunnel.target, nil
 	case request.ProtoMajor != 1 || scheme != "http" && scheme != "https":
-		return target{}, badRequest{errors.New("this proxy takes http and https URLs over HTTP/1; use CONNECT for anything else")}
+		return target{}, badRequestError{errors.New("this proxy takes http and https URLs over HTTP/1; use CONNECT for anything else")}
 	}
 	if err := s.checkToken(request); err != nil {
 		return target{}, err

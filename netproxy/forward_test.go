@@ -92,7 +92,7 @@ func TestEventsArriveAsTheyAreSent(t *testing.T) {
 					w.(http.Flusher).Flush()
 				}
 			})
-			response := path.open(w, http.MethodGet, nil) //nolint:bodyclose // closed with the test
+			response := path.open(w, http.MethodGet, nil)
 			for _, event := range []string{"data: 1\n\n", "data: 2\n\n"} {
 				events <- event
 				wantRead(t, response.Body, event)
@@ -117,7 +117,7 @@ func TestACallStreamsBothWaysAndEndsInTrailers(t *testing.T) {
 			w.Header().Set(http.TrailerPrefix+"Grpc-Status", fmt.Sprint(r.ProtoMajor, r.Header["Te"]))
 		})
 		body, upload := io.Pipe()
-		response := path.open(w, http.MethodPost, body) //nolint:bodyclose // closed with the test
+		response := path.open(w, http.MethodPost, body)
 		for _, message := range []string{"one\n", "two\n"} {
 			fmt.Fprint(upload, message)
 			wantRead(t, response.Body, message)
@@ -279,7 +279,7 @@ func TestAClientThatLeavesTakesItsConnectionsWithIt(t *testing.T) {
 		for _, page := range []string{"/", "/endless"} {
 			transport := path.transport(w)
 			client := must(transport.NewClientConn(t.Context(), path.scheme, fmt.Sprint("a.test:", defaultPort(path.scheme))))(t)
-			response := must(client.RoundTrip(w.request(http.MethodGet, path.scheme+"://a.test"+page)))(t)
+			response := must(client.RoundTrip(w.request(http.MethodGet, path.scheme+"://a.test"+page)))(t) //nolint:bodyclose // closed below
 			if response.StatusCode != http.StatusOK {
 				t.Fatal(response.Status)
 			}

@@ -52,8 +52,8 @@ func (s *Server) report(r *refusal) error {
 	return r
 }
 
-// A badRequest is something that the client got wrong.
-type badRequest struct{ error }
+// A badRequestError is something that the client got wrong.
+type badRequestError struct{ error }
 
 // ErrSetup is in the chain of a [Connection]'s error when the user has
 // something to fix, as opposed to a server that is down.
@@ -78,7 +78,7 @@ func errorResponse(request *http.Request, err error) *http.Response {
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		status, text = http.StatusForbidden, refused.Error()
 		header.Set("X-Jail-Blocked", string(refused.Blocked))
-	} else if _, ok := errors.AsType[badRequest](err); ok {
+	} else if _, ok := errors.AsType[badRequestError](err); ok {
 		status = http.StatusBadRequest
 	} else if errors.Is(err, errNoToken) {
 		status = http.StatusProxyAuthRequired

@@ -46,7 +46,7 @@ func newTarget(host string, port uint16) (target, error) {
 		err = errors.New(host + " needs a port from 1 to 65535")
 	}
 	if err != nil {
-		return target{}, badRequest{err}
+		return target{}, badRequestError{err}
 	}
 	return target{host, port}, nil
 }
@@ -156,7 +156,7 @@ const proxiedLookupTimeout = time.Second
 // findWay resolves the route's host, and keeps the addresses that are allowed.
 func (s *Server) findWay(r *route, plainHTTP bool) (err error) {
 	if !isLoopback(r.host) {
-		if r.proxy, err = s.upstreams().For(r.target.String(), plainHTTP); err != nil {
+		if r.proxy, err = s.upstreams().For(r.String(), plainHTTP); err != nil {
 			return setupError{err}
 		}
 	}

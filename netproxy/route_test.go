@@ -198,12 +198,12 @@ func TestALocalPortOpensThatPortOnly(t *testing.T) {
 func TestTheDaemonIsNeverReachable(t *testing.T) {
 	eachWay(t, func(t *testing.T, way way) {
 		addresses := []string{"127.0.0.1", "127.0.0.2", "::1", ownPublicIP}
-		w := newWorld(t, allowing(append(addresses, "localhost", "a.test")...))
+		hosts := append([]string{"localhost", "a.test"}, addresses...)
+		w := newWorld(t, allowing(hosts...))
 		w.resolve("a.test", "127.0.0.1")
 		for _, address := range addresses {
 			w.place(address, 7, nettest.TCP(t, nettest.Echo))
 		}
-		hosts := append(addresses, "localhost", "a.test")
 		for _, host := range hosts {
 			wantEcho(t, must(way.open(w, net.JoinHostPort(host, "7")))(t), "x\n")
 		}

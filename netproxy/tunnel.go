@@ -128,7 +128,7 @@ func (t *tunnel) classify() (greeting.Protocol, error) {
 		switch protocol := classifier.Feed(buffer[:n]); {
 		case overflowed && protocol > greeting.Other:
 			return protocol, errLongRequestLine
-		case protocol != greeting.Undecided || err == io.EOF || t.client.deaf.Load():
+		case protocol != greeting.Undecided || errors.Is(err, io.EOF) || t.client.deaf.Load():
 			return protocol, nil
 		case err != nil:
 			return protocol, err

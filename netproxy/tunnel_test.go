@@ -111,7 +111,7 @@ func TestCloseDeliversLastWordsThenEndsEverything(t *testing.T) {
 	if n := nettest.Receive(t, "the upload", heard); n != 50_000 {
 		t.Errorf("%d bytes arrived", n)
 	}
-	if _, err := conn.Read(make([]byte, 1)); err != io.EOF && !errors.Is(err, syscall.ECONNRESET) {
+	if _, err := conn.Read(make([]byte, 1)); !errors.Is(err, io.EOF) && !errors.Is(err, syscall.ECONNRESET) {
 		t.Errorf("the connection outlived the server: %v", err)
 	}
 }
@@ -132,7 +132,7 @@ func TestUpgradedConnectionsCarryBothWays(t *testing.T) {
 		conn, target := path.stream(w)
 		fmt.Fprint(conn, "GET "+target+handshake)
 		frames := bufio.NewReader(conn)
-		response := must(http.ReadResponse(frames, nil))(t)
+		response := must(http.ReadResponse(frames, nil))(t) //nolint:bodyclose // closed below
 		defer response.Body.Close()
 		if response.StatusCode != http.StatusSwitchingProtocols {
 			t.Fatal(response.Status)

@@ -89,8 +89,10 @@ func (c *client) dial() (net.Conn, error) {
 // fetch asks the server for size bytes, and reads them into buffer.
 func fetch(conn net.Conn, size int, buffer []byte) error {
 	_, err := conn.Write(binary.BigEndian.AppendUint64(nil, uint64(size)))
-	for n := 0; err == nil && size > 0; size -= n {
+	for err == nil && size > 0 {
+		var n int
 		n, err = conn.Read(buffer)
+		size -= n
 	}
 	return err
 }

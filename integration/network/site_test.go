@@ -55,8 +55,8 @@ func (s *site) save() {
 	s.Settings(string(text))
 }
 
-func (s *site) http(host string) string  { return fmt.Sprintf("http://%s:%d", host, s.plain) }
-func (s *site) https(host string) string { return fmt.Sprintf("https://%s:%d", host, s.secure) }
+func (s *site) http(host string) string  { return fmt.Sprint("http://", host, ":", s.plain) }
+func (s *site) https(host string) string { return fmt.Sprint("https://", host, ":", s.secure) }
 
 func hasToken(r *http.Request) bool {
 	_, password, _ := r.BasicAuth()

@@ -91,7 +91,7 @@ func TestGitOverSSHNeedsNoHelper(t *testing.T) {
 		t.Fatal(err)
 	}
 	url := func(host string) string {
-		return fmt.Sprintf("ssh://%s@%s:%d%s", account.Username, host, port, remote.Workspace)
+		return fmt.Sprint("ssh://", account.Username, "@", host, ":", port, remote.Workspace)
 	}
 	harness.EachTier(t, func(t *testing.T, f *harness.Fixture) {
 		s := newSite(t, f, greet)

@@ -78,7 +78,7 @@ func TestReadHello(t *testing.T) {
 			t.Errorf("got %+v (%v), leaving %q", hello, err, stream)
 		}
 	}
-	for size := range len(whole) {
+	for size := range whole {
 		if _, err := ReadHello(bytes.NewReader(whole[:size])); err == nil {
 			t.Fatalf("the first %d bytes pass", size)
 		}

@@ -7,8 +7,10 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"fmt"
 	"io"
 	"log"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"sync"
@@ -32,12 +34,19 @@ func Listen(t testing.TB) (listener net.Listener, port uint16) {
 	return listener, listener.Addr().(*net.TCPAddr).AddrPort().Port()
 }
 
-// FreePort returns a port that was free a moment ago.
+// FreePort returns a port that is free, and below those that the system hands
+// out by itself, so that it stays free.
 func FreePort(t testing.TB) uint16 {
 	t.Helper()
-	listener, port := Listen(t)
-	_ = listener.Close()
-	return port
+	for range 100 {
+		port := 20000 + rand.N[uint16](12000)
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			_ = listener.Close()
+			return port
+		}
+	}
+	t.Fatal("no port is free")
+	return 0
 }
 
 // Accept hands each connection of a listener to serve, which owns it.

@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -141,7 +142,7 @@ func (m *maskedStream) fill(scratch []byte) {
 	for _, echo := range echoes {
 		begun := echo.begunIn(m.original)
 		m.begun = max(m.begun, begun)
-		if begun > echo.harmless() && m.err != io.EOF {
+		if begun > echo.harmless() && !errors.Is(m.err, io.EOF) {
 			held = max(held, begun)
 		}
 	}
