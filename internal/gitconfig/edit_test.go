@@ -76,7 +76,7 @@ func TestOtherEditsNameTheKey(t *testing.T) {
 	for _, c := range []struct{ before, after, want string }{
 		{existing, strings.Replace(existing, "allow = never", "", 1), "protocol.allow is not an inert setting, and may not be removed"},
 		{existing, strings.Replace(existing, "example.com", "example.net", 1), "remote.origin.url belongs to an existing remote, and may not be set"},
-		{existing, existing[:strings.Index(existing, "[remote")], "remote.origin.url belongs to an existing remote, and may not be removed"},
+		{existing, strings.Split(existing, "[remote")[0], "remote.origin.url belongs to an existing remote, and may not be removed"},
 		{two, "[core]pager=less\npager=safe\n", "core.pager is not an inert setting, and may not be moved"},
 	} {
 		if err := check(t, c.before, c.after, Context{}); err == nil || err.Error() != c.want {

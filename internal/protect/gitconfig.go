@@ -136,7 +136,7 @@ func includedFiles(entries []gitconfig.Entry, dir, home string) []string {
 		}
 	}
 	collect(entries, dir)
-	for next := 0; next < len(files); next++ {
+	for next := 0; next < len(files); next++ { //nolint:intrange // The list grows.
 		more, _ := readConfig(files[next])
 		collect(more, filepath.Dir(files[next]))
 	}

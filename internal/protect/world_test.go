@@ -98,8 +98,8 @@ func (w *world) name(path string) string {
 func (w *world) target(path string) string { return resolved(w.name(path)) }
 
 func resolved(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
+	if found, err := filepath.EvalSymlinks(path); err == nil {
+		return found
 	}
 	dir := resolved(filepath.Dir(path))
 	if link, err := os.Readlink(path); err == nil {
