@@ -34,13 +34,28 @@ func (b backend) Start(spec *sandbox.Spec) (sandbox.Process, error) {
 	if err != nil {
 		return nil, err
 	}
+	var rulesets []int
+	defer func() {
+		for _, ruleset := range rulesets {
+			_ = unix.Close(ruleset)
+		}
+	}()
 	start := func(refusal error) (sandbox.Process, error) {
 		return linuxrun.Start(spec, func(watch *linuxrun.Watch) (linuxrun.Launch, error) {
 			p, err := newPlan(spec, abi, refusal, watch)
 			if err != nil {
 				return linuxrun.Launch{}, err
 			}
-			return linuxrun.Launch{Tier: p.Tier, Keeper: p.startKeeper, Confine: p.confine}, nil
+			ruleset, err := p.newRuleset()
+			if err != nil {
+				return linuxrun.Launch{}, err
+			}
+			rulesets = append(rulesets, ruleset)
+			return linuxrun.Launch{
+				Tier: p.Tier, Keeper: p.startKeeper,
+				Complete: func(child keeper.Child, steps *spawn.Plan) error { return p.complete(child, steps, ruleset) },
+				AddRules: func() error { return p.grant(ruleset) },
+			}, nil
 		})
 	}
 	if b.NoNamespaces {
@@ -67,19 +82,11 @@ func (p *plan) startKeeper() (keeper.Child, error) {
 	return child, nil
 }
 
-func (p *plan) confine(child keeper.Child, steps *spawn.Plan, send func() error) (err error) {
-	if p.Namespaces {
-		if err := mapIDs(child.PID); err != nil {
-			return &linuxrun.SetupError{Cause: err}
-		}
-		p.addMounts(&steps.Setup)
+func (p *plan) complete(child keeper.Child, steps *spawn.Plan, ruleset int) error {
+	steps.Ruleset = ruleset
+	if !p.Namespaces {
+		return nil
 	}
-	if steps.Ruleset, err = p.newRuleset(); err != nil {
-		return err
-	}
-	defer unix.Close(steps.Ruleset)
-	if err := send(); err != nil {
-		return err
-	}
-	return p.grant(steps.Ruleset)
+	p.addMounts(&steps.Setup)
+	return mapIDs(child.PID)
 }

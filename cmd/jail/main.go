@@ -3,12 +3,15 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/jail-sandbox/jail/internal/headstart"
 )
 
 func main() {
+	// Headstart's padding counts as heap, and would bring on a collection in a short run.
+	debug.SetGCPercent(150)
 	err := dispatch(os.Args[1:])
 	headstart.Abandon()
 	os.Exit(statusOf(err))

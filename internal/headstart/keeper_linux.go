@@ -19,6 +19,7 @@ func init() { //nolint:gochecknoinits // It must come before the other packages'
 	if !namespaces || !keeper.Reserve(keeper.OwnNamespaces) {
 		keeper.Reserve(keeper.UnderReaper)
 	}
+	useHugePage()
 }
 
 // Abandon must be called before jail exits, so that no process is left behind.

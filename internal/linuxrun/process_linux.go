@@ -49,9 +49,9 @@ func start(spec *sandbox.Spec, launch Launch, command spawn.Command, watch *Watc
 		watch:      watch, stops: make(chan syscall.Signal, 1),
 		served: make(chan struct{}), reaped: make(chan struct{}), ended: make(chan struct{}),
 	}
-	started := make(chan error, 1)
+	started, ruled := make(chan error, 1), make(chan error, 1)
 	spawn.OnOwnThread(func() {
-		err := p.begin(spec, launch, command)
+		err := p.begin(spec, launch, command, ruled)
 		started <- err
 		if err == nil && p.supervisor != nil {
 			p.supervisor.Serve()
@@ -60,6 +60,10 @@ func start(spec *sandbox.Spec, launch Launch, command spawn.Command, watch *Watc
 		// The keeper dies with the thread that forked it.
 		<-p.reaped
 	})
+	if launch.AddRules != nil {
+		ruled <- launch.AddRules()
+	}
+	close(ruled)
 	if err := <-started; err != nil {
 		if p.link == nil {
 			close(p.reaped)
@@ -73,7 +77,7 @@ func start(spec *sandbox.Spec, launch Launch, command spawn.Command, watch *Watc
 	return p, nil
 }
 
-func (p *process) begin(spec *sandbox.Spec, launch Launch, command spawn.Command) (err error) {
+func (p *process) begin(spec *sandbox.Spec, launch Launch, command spawn.Command, ruled <-chan error) (err error) {
 	if p.child, err = launch.Keeper(); err != nil {
 		return &SetupError{err}
 	}
@@ -81,19 +85,18 @@ func (p *process) begin(spec *sandbox.Spec, launch Launch, command spawn.Command
 	supervised := command.Filter&seccomp.Supervised != 0
 	needsPause := spec.Adopt != nil || !supervised
 	plan := &spawn.Plan{Command: command, Ruleset: -1}
-	send := func() error {
-		err := p.link.SetUp(plan)
-		if err == nil && !needsPause {
-			p.link.Start()
+	if launch.Complete != nil {
+		if err := launch.Complete(p.child, plan); err != nil {
+			return &SetupError{err}
 		}
+	}
+	if err := p.link.SetUp(plan); err != nil {
 		return err
 	}
-	if launch.Confine == nil {
-		err = send()
-	} else {
-		err = launch.Confine(p.child, plan, send)
+	if !needsPause {
+		p.link.Start()
 	}
-	if err != nil {
+	if err := <-ruled; err != nil {
 		return err
 	}
 	if !needsPause {

@@ -24,9 +24,10 @@ type Launch struct {
 	supervisor.Tier
 	// Keeper starts one, from a thread that outlives the run.
 	Keeper func() (keeper.Child, error)
-	// Confine, if set, completes the plan for a child and calls send. What it
-	// does after that overlaps with the keeper's own work.
-	Confine func(child keeper.Child, plan *spawn.Plan, send func() error) error
+	// Complete, if set, adds the back end's own steps to the plan for a child.
+	Complete func(child keeper.Child, plan *spawn.Plan) error
+	// AddRules, if set, runs beside the other two. The exec waits for it.
+	AddRules func() error
 }
 
 // Prepare plans a launch. The watch is nil for a supervised run.
