@@ -35,21 +35,41 @@ var canBorrow = sync.OnceValue(func() bool {
 	return err == nil
 })
 
+// A lender is the thread that we last borrowed from.
+type lender struct{ tid, pidfd int }
+
+func (l *lender) forget() {
+	if l.tid != 0 {
+		closeFD(l.pidfd)
+	}
+	*l = lender{}
+}
+
 // borrow returns our own descriptor for one of the caller's open files.
-func (c *call) borrow(fd int) (int, error) {
+func (s *Supervisor) borrow(c *call, fd int) (int, error) {
+	if s.lender.tid == c.tid() {
+		// ESRCH means that the number has passed to a new thread.
+		if ours, err := unix.PidfdGetfd(s.lender.pidfd, fd, 0); !errors.Is(err, unix.ESRCH) {
+			return ours, err
+		}
+	}
+	s.lender.forget()
 	const pidfdThread = unix.O_EXCL
 	caller, err := unix.PidfdOpen(c.tid(), pidfdThread)
-	if errors.Is(err, unix.EINVAL) {
+	if err == nil {
+		s.lender = lender{c.tid(), caller}
+	} else if errors.Is(err, unix.EINVAL) {
 		// Before Linux 6.9, only a whole process has a pidfd.
 		status, _ := proctree.ReadStatus(c.tid())
 		pid, _ := status.Number("Tgid", 10)
 		caller, err = unix.PidfdOpen(int(pid), 0)
+		defer closeFD(caller)
 	}
 	if err != nil {
 		return -1, err
 	}
-	defer closeFD(caller)
 	if !c.stillWaiting() {
+		s.lender.forget()
 		return -1, unix.ESRCH
 	}
 	return unix.PidfdGetfd(caller, fd, 0)
@@ -71,7 +91,7 @@ func (b borrowedSocket) blocks() bool {
 
 func (s *Supervisor) borrowSocket(c *call, fd int) (b borrowedSocket, err error) {
 	if canBorrow() {
-		b.fd, err = c.borrow(fd)
+		b.fd, err = s.borrow(c, fd)
 	} else {
 		b.fd, err = s.keptSocket(c, fd)
 	}

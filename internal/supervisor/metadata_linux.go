@@ -88,12 +88,28 @@ func (s *Supervisor) locateSubject(c *call, of subject) (*place, error) {
 
 // locateOpenFile is for calls that won't take an O_PATH descriptor.
 func (s *Supervisor) locateOpenFile(c *call, fd int) (*place, error) {
+	if s.isRecentKernel() && canBorrow() {
+		return s.borrowOpenFile(c, fd)
+	}
 	var link unix.Stat_t
 	err := unix.Fstatat(s.view.hostProc, c.descriptorPath(fd), &link, unix.AT_SYMLINK_NOFOLLOW)
 	if fd < 0 || err != nil || link.Mode&(unix.S_IRUSR|unix.S_IWUSR) == 0 {
 		return nil, unix.EBADF
 	}
 	return s.locateDescriptor(c, fd)
+}
+
+// borrowOpenFile spares two walks through /proc.
+func (s *Supervisor) borrowOpenFile(c *call, fd int) (*place, error) {
+	ours, err := s.borrow(c, fd)
+	if err != nil {
+		return nil, err
+	}
+	if flags, _ := unix.FcntlInt(uintptr(ours), unix.F_GETFL, 0); flags&unix.O_PATH != 0 {
+		closeFD(ours)
+		return nil, unix.EBADF
+	}
+	return s.placeOf(ours)
 }
 
 func (s *Supervisor) changeMetadata(c *call, of subject, change protect.Change, set func(*place) error) reply {

@@ -57,6 +57,7 @@ type Supervisor struct {
 	umasks      umasks
 	staged      map[fileID]*stagedFile
 	sockets     sockets
+	lender      lender
 	ipc         map[ipcObject]struct{}
 	interrupted map[int]lostReply
 }
@@ -85,6 +86,9 @@ func (s *Supervisor) Serve() {
 	polls := []unix.PollFd{{Fd: int32(s.listener), Events: unix.POLLIN}, {Fd: int32(s.stop), Events: unix.POLLIN}}
 	c := &call{listener: s.listener}
 	for {
+		for s.isRecentKernel() && c.receive() {
+			s.answer(c)
+		}
 		_, err := unix.Ppoll(polls, nil, nil)
 		switch {
 		case errors.Is(err, unix.EINTR):
@@ -98,7 +102,11 @@ func (s *Supervisor) Serve() {
 	}
 }
 
-// Stop makes Serve return.
+// isRecentKernel reports Linux 6.12 or later, where a thread has a pidfd, and
+// the wait for a call ends by itself with the run.
+func (s *Supervisor) isRecentKernel() bool { return s.LandlockABI >= ABIScopes }
+
+// Stop makes Serve return, at the latest when the run's last process has ended.
 func (s *Supervisor) Stop() {
 	_, _ = unix.Write(s.stop, []byte{1, 0, 0, 0, 0, 0, 0, 0})
 }
@@ -110,6 +118,7 @@ func (s *Supervisor) Close() {
 	s.judge.Close()
 	s.sockets.close()
 	s.view.close()
+	s.lender.forget()
 	s.removeIPCObjects()
 	for _, file := range s.staged {
 		file.close()
