@@ -54,7 +54,7 @@ func TestOutputsAreRelayedAndALinkIsNotFollowed(t *testing.T) {
 	t.Parallel()
 	r := newRunner(t, "push", "{}")
 	r.use().WantExit(0)
-	r.shell("", `echo answer=42 >> "$GITHUB_OUTPUT"; echo "# Mine" > "$GITHUB_STEP_SUMMARY"; ln -sf ~/.netrc "$GITHUB_STEP_SUMMARY"`).WantExit(0)
+	r.shell("", `echo answer=42 >> "$GITHUB_OUTPUT"; echo "# Mine" > "$GITHUB_STEP_SUMMARY"; ln -sf `+unseen("$HOME/.netrc")+` "$GITHUB_STEP_SUMMARY"`).WantExit(0)
 	r.wantOutput("answer", "42")
 	if r.summary != "# Mine\n" {
 		t.Errorf("got the summary %q", r.summary)
