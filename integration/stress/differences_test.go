@@ -19,6 +19,11 @@ func differences() []difference {
 		{"a command can't make a user namespace", "", `syscall.TestAmbientCapsUserns syscall.TestEmptyCredGroupsDisableSetgroups
 			syscall.TestPidFDWithUserNS syscall.TestUnshareUidGidMapping`},
 		{"clone3 looks absent, since the filter can't see its flags", "", "syscall.TestPidFDClone3"},
-		{"a Unix datagram socket becomes a sequenced-packet one, which must connect", "bwrap", "net.TestDialContext syscall.TestSCMCredentials"},
+		{"a Unix datagram socket becomes a sequenced-packet one, which must connect", "bwrap", `net.TestConnAndPacketConn
+			net.TestDialContext net.TestDialerControl net.TestFilePacketConn net.TestPacketConn net.TestReadUnixgramWithUnnamedSocket
+			net.TestUnixConnSpecificMethods net.TestUnixgramAutobind net.TestUnixgramConnLocalAndRemoteNames
+			net.TestUnixgramLinuxAbstractLongName net.TestUnixgramServer net.TestUnixgramWrite net.TestUnixgramZeroByteBuffer
+			net.TestUnixgramZeroBytePayload syscall.TestSCMCredentials`},
+		{"the supervisor opens every file, and can't judge a path longer than 4,096 bytes", "bwrap", "os.TestGetwdDeep os.TestGetwdDeepWithPWDSet"},
 	}
 }
