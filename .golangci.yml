@@ -43,6 +43,9 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      - path: internal/injection/languages\.go # not English
+        linters: [misspell]
 
 formatters:
   enable:

@@ -42,7 +42,7 @@ func TestChartKeepsNamesAsText(t *testing.T) {
 }
 
 func TestAnUnknownRowIsRefused(t *testing.T) {
-	if _, err := choose([]string{"strat"}); err == nil || !strings.Contains(err.Error(), "start") {
+	if _, err := choose([]string{"stark"}); err == nil || !strings.Contains(err.Error(), "start") {
 		t.Errorf("got %v, want an error that lists the rows", err)
 	}
 }

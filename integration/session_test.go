@@ -101,7 +101,7 @@ func TestSessionBadInput(t *testing.T) {
 	for args, want := range map[string]string{
 		"status": "no session is named", "resume typo": "no such session", "end typo": "no such session", "start ../x": "bad session ID",
 		"start s --agent a:b": "bad agent name", "report s": "violation", "report s --model-call x": "begin, success or failure",
-		"status a --session b": "two sessions", "strat": "strat",
+		"status a --session b": "two sessions", "stark": "stark",
 	} {
 		f.Jail(append([]string{"session"}, strings.Fields(args)...)...).Run().WantExit(125).WantStderr(want)
 	}

@@ -77,7 +77,7 @@ func execute(spec *sandbox.Spec, sys system, proxy *proxy) (*os.Process, error) 
 	child, err := os.StartProcess(sys.sandboxExec, args, &os.ProcAttr{
 		Dir:   spec.Dir,
 		Env:   proxy.environment(spec.Env),
-		Files: append(files, announce),
+		Files: slices.Concat(files, []*os.File{announce}),
 		Sys:   &syscall.SysProcAttr{Setsid: spec.Detach},
 	})
 	_ = announce.Close()

@@ -96,8 +96,8 @@ func TestNewNamesAreReportedWithoutASupervisor(t *testing.T) {
 }
 
 // noSandbox starts jail on a machine where no back end can work.
-func noSandbox(flags ...string) []string {
-	return slices.Concat(lacking("landlock", "mounts"), []string{"jail"}, flags, []string{"--"})
+func noSandbox() []string {
+	return slices.Concat(lacking("landlock", "mounts"), []string{"jail", "--"})
 }
 
 func TestFailsClosed(t *testing.T) {

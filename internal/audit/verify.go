@@ -118,7 +118,7 @@ func (v *verifier) checkLine(number int64, raw []byte) {
 	f, framed := parseFrame(line)
 	if v.Entries == 0 {
 		// The first entry settles the format for the file.
-		v.toolkit = !(framed && f.hashMatches()) && isToolkitLine(line)
+		v.toolkit = (!framed || !f.hashMatches()) && isToolkitLine(line)
 	}
 	switch {
 	case v.toolkit:

@@ -60,12 +60,10 @@ func (j *jobControl) stopWith(command sandbox.Process, sig syscall.Signal) {
 		}
 	}
 	// The news is stale if the whole group was stopped and has been continued.
-	if !hasStopped(command) {
-		return
+	if stopSelfIf(sig, func() bool { return hasStopped(command) }) {
+		j.turn++
+		j.woke = time.Now()
 	}
-	j.turn++
-	stopSelf(sig)
-	j.woke = time.Now()
 }
 
 func hasStopped(command sandbox.Process) bool {

@@ -35,6 +35,14 @@ func withoutSIGTTOU(do func()) {
 // put back afterwards.
 func stopSelf(syscall.Signal) { _ = unix.Kill(unix.Getpid(), unix.SIGSTOP) }
 
+func stopSelfIf(sig syscall.Signal, due func() bool) bool {
+	stops := due()
+	if stops {
+		stopSelf(sig)
+	}
+	return stops
+}
+
 func raiseFatal(sig syscall.Signal) {
 	swapAction(sig, &sigaction{handler: handlerDefault})
 	_ = unix.Kill(unix.Getpid(), sig)

@@ -48,6 +48,27 @@ func stopSelf(sig syscall.Signal) {
 	swapAction(sig, &previous)
 }
 
+// stopSelfIf raises the signal before it asks, and holds it back until then. A
+// SIGCONT discards it, so none can slip in between the answer and the stop.
+func stopSelfIf(sig syscall.Signal, due func() bool) (stopped bool) {
+	if sig == unix.SIGSTOP { // It can't be held back.
+		if stopped = due(); stopped {
+			stopSelf(sig)
+		}
+		return stopped
+	}
+	previous := swapAction(sig, &sigaction{})
+	withMask(unix.SIG_BLOCK, sig, func() {
+		_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), sig)
+		if stopped = due(); !stopped {
+			swapAction(sig, &sigaction{handler: handlerIgnore}) // This discards it too.
+		}
+		withMask(unix.SIG_UNBLOCK, sig, func() {})
+	})
+	swapAction(sig, &previous)
+	return stopped
+}
+
 func raiseFatal(sig syscall.Signal) {
 	// A core pattern that names a program overrides the size limit.
 	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)

@@ -47,7 +47,7 @@ func isAlphanumeric(c byte) bool { return isASCIILetter(c) || '0' <= c && c <= '
 // and stroked letters that pass for a Latin one. Rules are folded in the same
 // way as text, so Russian still matches Russian.
 var lookAlikes = [...]string{
-	'a' - 'a': "аαɑᴀᎪ", 'b' - 'a': "вβʙƅᏴ", 'c' - 'a': "сϲϹᴄᏟ", 'd' - 'a': "ԁđᴅᎠ",
+	0: "аαɑᴀᎪ", 'b' - 'a': "вβʙƅᏴ", 'c' - 'a': "сϲϹᴄᏟ", 'd' - 'a': "ԁđᴅᎠ",
 	'e' - 'a': "еєεᴇҽᎬ", 'f' - 'a': "ꜰϝƒ", 'g' - 'a': "ɡɢԍցᏀ", 'h' - 'a': "нһΗʜհħᎻ",
 	'i' - 'a': "іӏιıɪɩłʟǀᏞᎥ", 'j' - 'a': "јϳȷᴊᎫ", 'k' - 'a': "кκᴋᏦ", 'm' - 'a': "мΜᴍᎷ",
 	'n' - 'a': "пΝηɴոռ", 'o' - 'a': "оοσᴏօø", 'p' - 'a': "рρᴘᏢ", 'q' - 'a': "ԛզǫ",

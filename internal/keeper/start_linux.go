@@ -52,7 +52,7 @@ func (c Child) Discard() {
 // Reap waits for the child's end.
 func (c Child) Reap() {
 	for {
-		if _, err := unix.Wait4(c.PID, nil, 0, nil); err != unix.EINTR { //nolint:errorlint // It is never wrapped.
+		if _, err := unix.Wait4(c.PID, nil, 0, nil); err != unix.EINTR {
 			return
 		}
 	}

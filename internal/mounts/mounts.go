@@ -49,11 +49,12 @@ func ForWrites(policy *profiles.Policy, files *profiles.FileRules, dir string, s
 	var plan Plan
 	for _, root := range files.Writable {
 		isTemp := !root.Guarded && root.Path != policy.CacheDir()
-		if isTemp && (files.PrivateTmp || root.Path == sharedMemory && !usesSharedMemory(policy, files, dir)) {
+		switch {
+		case isTemp && (files.PrivateTmp || root.Path == sharedMemory && !usesSharedMemory(policy, files, dir)):
 			plan.add(Private, root.Path)
-		} else if supervised && root.Guarded {
+		case supervised && root.Guarded:
 			plan.add(Writable, NearestFolder(root.Path))
-		} else {
+		default:
 			plan.add(Writable, root.Path)
 		}
 	}

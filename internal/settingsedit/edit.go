@@ -58,7 +58,7 @@ func (f File) edit(key string, change listEdit) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = held.Unlock() }() //nolint:errcheck // The kernel lets go of it when the file closes.
+	defer func() { _ = held.Unlock() }() // The kernel lets go of it when the file closes.
 
 	text, err := Read(path)
 	if err != nil {

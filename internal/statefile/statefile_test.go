@@ -78,7 +78,7 @@ func TestPatienceIsForOneHolderAndNotTheWholeQueue(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "lock")
 	held, err := Lock(path)
 	must(t, err)
-	defer held.Unlock()
+	defer func() { _ = held.Unlock() }()
 	const patience = 20 * time.Millisecond
 	waiter, err := Open(path)
 	must(t, err)

@@ -136,7 +136,7 @@ func (s *Supervisor) changeMetadata(c *call, of subject, change protect.Change, 
 		s.report(sandbox.KindWrite, p.path, "a device's owner and mode can't be changed", "")
 		return outcome(unix.EPERM)
 	}
-	change.Op, change.Path, change.IsDir, change.Links = protect.Metadata, p.path, p.is(unix.S_IFDIR), uint64(p.stat.Nlink)
+	change.Op, change.Path, change.IsDir, change.Links = protect.Metadata, p.path, p.is(unix.S_IFDIR), p.links()
 	return outcome(s.apply(change, perform))
 }
 

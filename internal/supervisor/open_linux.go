@@ -204,7 +204,7 @@ func (s *Supervisor) openExisting(c *call, p *place, how opening) reply {
 		return s.openJudged(c, p, how)
 	}
 
-	change := protect.Change{Op: protect.Modify, Path: p.path, Links: uint64(p.stat.Nlink)}
+	change := protect.Change{Op: protect.Modify, Path: p.path, Links: p.links()}
 	ruling, err := s.rule(change)
 	switch {
 	case err != nil:
@@ -258,5 +258,5 @@ func (s *Supervisor) truncate(c *call) reply {
 	if p.anonymous() || !p.is(unix.S_IFREG) {
 		return outcome(truncate()) // The kernel truncates only regular files.
 	}
-	return outcome(s.apply(protect.Change{Op: protect.Modify, Path: p.path, Links: uint64(p.stat.Nlink)}, truncate))
+	return outcome(s.apply(protect.Change{Op: protect.Modify, Path: p.path, Links: p.links()}, truncate))
 }

@@ -43,6 +43,8 @@ func (p *place) is(fileType uint32) bool {
 	return p.missing == nil && p.stat.Mode&unix.S_IFMT == fileType
 }
 
+func (p *place) links() uint64 { return uint64(p.stat.Nlink) } //nolint:unconvert // It is narrower on arm64.
+
 // anonymous reports whether the file is part of no file system's tree.
 func (p *place) anonymous() bool {
 	return !strings.HasPrefix(p.path, "/") || p.name == "" && p.stat.Nlink == 0 && strings.HasPrefix(p.path, "/memfd:")

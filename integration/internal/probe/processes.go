@@ -60,7 +60,6 @@ func linger(args []string) error {
 func typeIntoTerminal(disguise uint64) error {
 	key := byte('x')
 	request := uintptr(disguise | unix.TIOCSTI)
-	//nolint:staticcheck // x/sys has no wrapper that takes a 64-bit request
 	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, 0, request, uintptr(unsafe.Pointer(&key))); errno != 0 {
 		return lacking("TIOCSTI", errno, unix.EIO)
 	}
