@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -61,22 +63,28 @@ func (b boundaries) within(prefix string) boundaries {
 }
 
 func (p *plan) grantReadable(grant granter) error {
-	w := treeWalker{grant: grant, buffer: make([]byte, 8<<10)}
+	w := treeWalker{grant: grant}
 	w.visit(unix.AT_FDCWD, "", "/", p.boundaries(), len(p.files.ReadOnlyWithin) == 0)
-	return w.failure
+	w.helpers.Wait()
+	if failure := w.failure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
 }
 
 type treeWalker struct {
 	grant   granter
-	buffer  []byte
-	failure error
+	helpers sync.WaitGroup
+	failure atomic.Pointer[error]
 }
+
+func (w *treeWalker) fail(err error) { w.failure.Store(&err) }
 
 // open returns -1 for what is missing or out of this user's reach.
 func (w *treeWalker) open(parent int, name string, flags int) int {
 	fd, err := unix.Openat(parent, name, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if linuxrun.IsShortage(err) {
-		w.failure = err
+		w.fail(err)
 	}
 	return fd
 }
@@ -84,7 +92,7 @@ func (w *treeWalker) open(parent int, name string, flags int) int {
 func (w *treeWalker) grantWhole(parent int, dir, name string) {
 	if fd := w.open(parent, name, unix.O_PATH); fd >= 0 {
 		if err := w.grant(fd, dir, name, readFiles); err != nil {
-			w.failure = err
+			w.fail(err)
 		}
 		_ = unix.Close(fd)
 	}
@@ -107,10 +115,7 @@ func (w *treeWalker) visit(parent int, dir, name string, around boundaries, read
 	}
 	if readable {
 		if fd := w.open(parent, name, unix.O_RDONLY|unix.O_DIRECTORY); fd >= 0 {
-			defer unix.Close(fd)
-			for _, entry := range w.list(fd) {
-				w.visit(fd, prefix, entry, below, true)
-			}
+			w.visitEntries(fd, prefix, below)
 			return
 		}
 	}
@@ -129,6 +134,23 @@ func (w *treeWalker) visit(parent int, dir, name string, around boundaries, read
 	}
 }
 
+// visitEntries closes dir. A large folder, such as root's /etc, goes to another core.
+func (w *treeWalker) visitEntries(dir int, prefix string, below boundaries) {
+	const large = 48
+	entries := list(dir)
+	visitAll := func() {
+		defer unix.Close(dir)
+		for _, entry := range entries {
+			w.visit(dir, prefix, entry, below, true)
+		}
+	}
+	if len(entries) < large {
+		visitAll()
+	} else {
+		w.helpers.Go(visitAll)
+	}
+}
+
 // grantFile is for a file that stands where a secret's folder would.
 func (w *treeWalker) grantFile(parent int, dir, name string) {
 	var stat unix.Stat_t
@@ -138,18 +160,19 @@ func (w *treeWalker) grantFile(parent int, dir, name string) {
 }
 
 // list leaves out symlinks, since their targets have rules of their own.
-func (w *treeWalker) list(dir int) (names []string) {
+func list(dir int) (names []string) {
 	const (
 		lengthOffset = unsafe.Offsetof(unix.Dirent{}.Reclen)
 		typeOffset   = unsafe.Offsetof(unix.Dirent{}.Type)
 		nameOffset   = unsafe.Offsetof(unix.Dirent{}.Name)
 	)
+	var buffer [4096]byte
 	for {
-		size, err := unix.Getdents(dir, w.buffer)
+		size, err := unix.Getdents(dir, buffer[:])
 		if err != nil || size == 0 {
 			return names
 		}
-		for entries := w.buffer[:size]; len(entries) > 0; entries = entries[binary.NativeEndian.Uint16(entries[lengthOffset:]):] {
+		for entries := buffer[:size]; len(entries) > 0; entries = entries[binary.NativeEndian.Uint16(entries[lengthOffset:]):] {
 			name, _, _ := bytes.Cut(entries[nameOffset:], []byte{0})
 			if entries[typeOffset] != unix.DT_LNK && string(name) != "." && string(name) != ".." {
 				names = append(names, string(name))

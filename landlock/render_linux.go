@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock"
 
@@ -45,7 +46,10 @@ func (b backend) Render(policy *profiles.Policy) (string, error) {
 		fmt.Fprintf(&text, "mount %s %s\n", mount.Kind, display.ShellQuote(mount.Path))
 	}
 	rules := map[string]ll.AccessFSSet{}
+	var mu sync.Mutex
 	err = p.eachRule(func(_ int, dir, name string, rights uint64) error {
+		mu.Lock()
+		defer mu.Unlock()
 		rules[dir+name] |= ll.AccessFSSet(rights) & handled.HandledAccessFS
 		return nil
 	})

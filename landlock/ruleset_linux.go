@@ -79,6 +79,7 @@ func (p *plan) writeRights() uint64 {
 }
 
 // A granter is given each rule: a file that is held open, its path and its rights.
+// It is called concurrently.
 type granter func(fd int, dir, name string, rights uint64) error
 
 func (p *plan) grant(ruleset int) error {
