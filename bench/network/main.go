@@ -49,11 +49,23 @@ func main() {
 	}
 	if proxy := os.Getenv("HTTPS_PROXY"); proxy != "" && !*direct {
 		c.proxy = check(url.Parse(proxy))
+		awaitListener(c.proxy.Host)
 	}
 	input := bufio.NewScanner(os.Stdin)
 	for _, count := range flag.Args()[2:] {
 		fmt.Println(check(measure(check(strconv.Atoi(count)))))
 		input.Scan()
+	}
+}
+
+// awaitListener is for a peer that starts its command before its proxy.
+func awaitListener(address string) {
+	for range 100 {
+		if conn, err := net.Dial("tcp", address); err == nil {
+			_ = conn.Close()
+			return
+		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
