@@ -63,7 +63,8 @@ func Fork(mode Mode, theirs Sockets) (int, error) {
 }
 
 // fork returns only in the parent. Its own stack check, made before the clone,
-// leaves the room that the nosplit functions below it need.
+// leaves a fixed room for the nosplit functions below it. The keeper's loop is
+// here so that their chains stay short, even without the optimiser.
 //
 //go:norace
 //go:noinline
@@ -81,8 +82,37 @@ func (c *child) fork() (uintptr, syscall.Errno) {
 		return pid, errno
 	}
 	c.settle()
-	c.keep()
-	return 0, 0
+	if c.mode == UnderReaper && c.splitOffReaper() {
+		c.sweep()
+	}
+	c.watchForExits()
+	for {
+		socket, isRequest := c.await()
+		switch {
+		case !isRequest:
+			c.collect()
+		case !c.receive(socket):
+			if c.mode == UnderReaper {
+				c.sweep() // The reaper may be dead too.
+			}
+			exit()
+		case c.packet.Flags&unix.MSG_CTRUNC != 0:
+			c.fail(TaskDescriptors, unix.EMFILE)
+		case c.message.Kind == RequestSetUp:
+			c.load(uintptr(c.message.A))
+			c.run(0, c.header().Keeper)
+			self, _ := call(unix.SYS_GETPID, 0, 0, 0, 0)
+			c.send(ControlFD, EventReady, int32(self), 0, -1)
+		case c.message.Kind == RequestStart:
+			c.run(c.header().Keeper, c.header().Command)
+			if c.splitOffCommand() {
+				c.run(c.header().Command, c.header().End)
+				exit()
+			}
+		default:
+			c.obey(socket)
+		}
+	}
 }
 
 // settle does what needs no program, while jail is still writing it.
@@ -100,16 +130,12 @@ func (c *child) settle() {
 		c.fail(TaskDescriptors, errno)
 	}
 	c.resetSignalHandlers()
-	switch c.mode {
-	case OwnNamespaces:
+	if c.mode == OwnNamespaces {
 		do(unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0)
 		// These are the slow ones, which the parent need not wait for.
 		if _, errno := call(unix.SYS_UNSHARE, unix.CLONE_NEWNS|unix.CLONE_NEWNET|unix.CLONE_NEWIPC, 0, 0, 0); errno != 0 {
 			c.fail(TaskNamespaces, errno)
 		}
-	case UnderReaper:
-		c.splitOffReaper()
-	case GivenNamespaces:
 	}
 }
 
@@ -134,21 +160,14 @@ func (c *child) send(socket uintptr, kind Kind, a, b, fd int32) {
 	do(unix.SYS_SENDMSG, socket, uintptr(unsafe.Pointer(&c.packet)), unix.MSG_NOSIGNAL, 0)
 }
 
-// receive ends the process if jail has hung up.
+// receive reports false if jail has hung up.
 //
 //go:nosplit
 //go:norace
-func (c *child) receive(socket uintptr) {
+func (c *child) receive(socket uintptr) bool {
 	c.packet.Controllen = unix.SizeofCmsghdr + 4*MaxDescriptors
-	if n, _ := call(unix.SYS_RECVMSG, socket, uintptr(unsafe.Pointer(&c.packet)), 0, 0); n != MessageSize {
-		if c.mode == UnderReaper {
-			c.sweep() // The reaper may be dead too.
-		}
-		exit()
-	}
-	if c.packet.Flags&unix.MSG_CTRUNC != 0 {
-		c.fail(TaskDescriptors, unix.EMFILE)
-	}
+	n, _ := call(unix.SYS_RECVMSG, socket, uintptr(unsafe.Pointer(&c.packet)), 0, 0)
+	return n == MessageSize
 }
 
 //go:nosplit

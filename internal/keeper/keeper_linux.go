@@ -38,11 +38,11 @@ func (c *child) resetSignalHandlers() {
 	}
 }
 
-// keep is the keeper's life. Every signal stays blocked throughout.
+// watchForExits uses a descriptor, since every signal stays blocked throughout.
 //
 //go:nosplit
 //go:norace
-func (c *child) keep() {
+func (c *child) watchForExits() {
 	c.signals = 1 << (unix.SIGCHLD - 1)
 	if _, errno := call(unix.SYS_SIGNALFD4, ^uintptr(0), uintptr(unsafe.Pointer(&c.signals)), signalSetSize, 0); errno != 0 {
 		c.fail(TaskDescriptors, errno)
@@ -50,38 +50,35 @@ func (c *child) keep() {
 	for fd := range c.polls {
 		c.polls[fd] = unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}
 	}
+}
+
+// await returns a socket that has a request, or false for news of a child.
+//
+//go:nosplit
+//go:norace
+func (c *child) await() (uintptr, bool) {
 	for {
-		if _, errno := call(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&c.polls)), uintptr(len(c.polls)), 0, 0); errno != 0 {
-			continue
+		// Each answer of a poll is used before the next poll, so that none starves.
+		for fd := range uintptr(len(c.polls)) {
+			if c.polls[fd].Revents == 0 {
+				continue
+			}
+			if c.polls[fd].Revents = 0; fd == exitsFD {
+				do(unix.SYS_READ, exitsFD, uintptr(unsafe.Pointer(&c.signalInfo)), uintptr(len(c.signalInfo)), 0)
+			}
+			return fd, fd != exitsFD
 		}
-		if c.polls[ControlFD].Revents != 0 {
-			c.obey(ControlFD)
-		}
-		if c.polls[FactoryFD].Revents != 0 {
-			c.obey(FactoryFD)
-		}
-		if c.polls[exitsFD].Revents != 0 {
-			do(unix.SYS_READ, exitsFD, uintptr(unsafe.Pointer(&c.signalInfo)), uintptr(len(c.signalInfo)), 0)
-			c.collect()
-		}
+		do(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&c.polls)), uintptr(len(c.polls)), 0, 0)
 	}
 }
 
-// obey carries out one request.
+// obey carries out a request that needs no program.
 //
 //go:nosplit
 //go:norace
 func (c *child) obey(socket uintptr) {
-	c.receive(socket)
 	argument := uintptr(c.message.A)
 	switch c.message.Kind {
-	case RequestSetUp:
-		c.load(argument)
-		c.run(0, c.header().Keeper)
-		self, _ := call(unix.SYS_GETPID, 0, 0, 0, 0)
-		c.send(ControlFD, EventReady, int32(self), 0, -1)
-	case RequestStart:
-		c.startCommand()
 	case RequestSignal:
 		c.signalCommand(argument)
 	case RequestRelay:
@@ -96,24 +93,24 @@ func (c *child) obey(socket uintptr) {
 	}
 }
 
-// startCommand returns once the command has been executed, or has failed to be.
+// splitOffCommand returns true in the command's process. In the keeper it
+// returns once the command has been executed, or has failed to be.
 //
 //go:nosplit
 //go:norace
-func (c *child) startCommand() {
-	c.run(c.header().Keeper, c.header().Command)
+func (c *child) splitOffCommand() bool {
 	pid, errno := call(unix.SYS_CLONE, unix.CLONE_VFORK|uintptr(unix.SIGCHLD), 0, 0, 0)
 	if errno != 0 {
 		c.fail(TaskProcess, errno)
 	}
 	if pid == 0 {
-		c.run(c.header().Command, c.header().End)
-		exit()
+		return true
 	}
 	c.command = pid
 	// A pipe's other end must see the command close it.
 	do(unix.SYS_CLOSE_RANGE, ProgramFD, ^uintptr(0), 0, 0)
 	c.send(ControlFD, EventStarted, 0, 0, -1)
+	return false
 }
 
 //go:nosplit

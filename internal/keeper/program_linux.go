@@ -86,7 +86,9 @@ func (c *child) run(from, to uint32) {
 		case CallHandOver:
 			c.send(c.control, EventListener, 0, 0, int32(s.Args[0]))
 		case CallAwaitExec:
-			c.receive(c.control)
+			if !c.receive(c.control) {
+				exit()
+			}
 		case CallReportTo:
 			c.control = s.Args[0]
 		default:

@@ -11,13 +11,13 @@ var reaperName = [16]byte{'s', 'a', 'n', 'd', 'b', 'o', 'x', '-', 'r', 'e', 'a',
 
 var procPath = [...]byte{'/', 'p', 'r', 'o', 'c', 0}
 
-// splitOffReaper returns in a new child, the keeper. This process stays behind
-// in place of a pid namespace. It takes a session of its own, so that it
-// survives a SIGKILL to the caller's process group.
+// splitOffReaper returns false in a new child, the keeper. This process stays
+// behind in place of a pid namespace, and returns true when it is time to sweep.
+// It takes a session of its own, to survive a SIGKILL to the caller's group.
 //
 //go:nosplit
 //go:norace
-func (c *child) splitOffReaper() {
+func (c *child) splitOffReaper() bool {
 	if _, errno := call(unix.SYS_PRCTL, unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0); errno != 0 {
 		c.fail(TaskProcess, errno)
 	}
@@ -29,7 +29,7 @@ func (c *child) splitOffReaper() {
 		c.fail(TaskProcess, errno)
 	}
 	if keeper == 0 {
-		return
+		return false
 	}
 	do(unix.SYS_SETSID, 0, 0, 0, 0)
 	do(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(&reaperName)), 0, 0)
@@ -41,7 +41,7 @@ func (c *child) splitOffReaper() {
 	}
 	do(unix.SYS_KILL, keeper, uintptr(unix.SIGKILL), 0, 0)
 	do(unix.SYS_WAIT4, keeper, 0, unix.WALL, 0)
-	c.sweep()
+	return true
 }
 
 // sweep kills children until none is left. Each death hands over the next
