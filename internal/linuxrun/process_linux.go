@@ -14,7 +14,6 @@ import (
 	"github.com/jail-sandbox/jail/internal/loopback"
 	"github.com/jail-sandbox/jail/internal/proctree"
 	"github.com/jail-sandbox/jail/internal/sandbox"
-	"github.com/jail-sandbox/jail/internal/seccomp"
 	"github.com/jail-sandbox/jail/internal/spawn"
 	"github.com/jail-sandbox/jail/internal/supervisor"
 )
@@ -82,7 +81,7 @@ func (p *process) begin(spec *sandbox.Spec, launch Launch, command spawn.Command
 		return &SetupError{err}
 	}
 	p.link = spawn.NewLink(p.child.Sockets)
-	supervised := command.Filter&seccomp.Supervised != 0
+	supervised := p.mechanisms.Supervised
 	needsPause := spec.Adopt != nil || !supervised
 	plan := &spawn.Plan{Command: command, Ruleset: -1}
 	if launch.Complete != nil {

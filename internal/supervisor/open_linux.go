@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jail-sandbox/jail/internal/mounts"
 	"github.com/jail-sandbox/jail/internal/protect"
 	"github.com/jail-sandbox/jail/internal/sandbox"
 )
@@ -174,7 +175,7 @@ func (s *Supervisor) openFolder(p *place, how opening) reply {
 }
 
 func (s *Supervisor) permitListing(p *place) error {
-	if within(p.path, "/dev") {
+	if mounts.Within(p.path, "/dev") {
 		return nil // The names of devices are no secret.
 	}
 	return s.permitRead(p.path)
@@ -194,7 +195,7 @@ func (s *Supervisor) openExisting(c *call, p *place, how opening) reply {
 			return outcome(err)
 		}
 	}
-	if !given && (how.reads() || within(p.path, "/proc")) && isProcfs(p.fd) {
+	if !given && (how.reads() || mounts.Within(p.path, "/proc")) && isProcfs(p.fd) {
 		if !s.mayOpenProc(p, how.modifies()) {
 			return outcome(s.refuseProc(p, how))
 		}

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jail-sandbox/jail/internal/mounts"
 	"github.com/jail-sandbox/jail/internal/protect"
 	"github.com/jail-sandbox/jail/internal/sandbox"
 )
@@ -53,7 +54,7 @@ func (s *Supervisor) isForeignSocket(p *place) bool {
 // inPrivateMount reports whether only the run can have made what is at a place.
 func (s *Supervisor) inPrivateMount(p *place) bool {
 	for _, dir := range s.PrivateDirs {
-		if within(p.path, dir) {
+		if mounts.Within(p.path, dir) {
 			var top unix.Stat_t
 			here, _ := identifyFD(p.fd)
 			return unix.Fstatat(s.view.runRoot, "."+dir, &top, 0) == nil && top.Dev == here.device

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/jail-sandbox/jail/internal/mounts"
 )
 
 const pathOnly = unix.O_PATH | unix.O_CLOEXEC
@@ -81,16 +83,11 @@ func ownPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
 
 func (s *Supervisor) rootFor(path string) int {
 	for _, private := range s.PrivateDirs {
-		if within(path, private) {
+		if mounts.Within(path, private) {
 			return s.view.runRoot
 		}
 	}
 	return s.view.hostRoot
-}
-
-// within reports whether path is dir or lies below it.
-func within(path, dir string) bool {
-	return strings.HasPrefix(path, dir) && (len(path) == len(dir) || path[len(dir)] == '/')
 }
 
 // openExactly follows no symlink, so what it opens is what name says.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/jail-sandbox/jail/internal/mounts"
 )
 
 // maxSymlinks is the kernel's own limit.
@@ -124,7 +126,7 @@ func (w *walker) follow(name string) (string, error) {
 	switch {
 	case dir == "/proc" && (name == "self" || name == "thread-self"):
 		return w.selfLink(w.call, name)
-	case !ofProcess && within(dir, "/proc"):
+	case !ofProcess && mounts.Within(dir, "/proc"):
 		return w.view.readlink(w.dir, name)
 	case !ofProcess || !w.isMember(pid):
 		return "", unix.EACCES
