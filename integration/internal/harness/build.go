@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path"
 	"path/filepath"
 	"strconv"
@@ -29,12 +30,23 @@ func Main(m *testing.M) {
 	}
 	suiteDir = dir
 	withholdInheritedDescriptors()
+	withholdIgnoredSignals()
 	status := m.Run()
 	if err := removeTree(dir); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		status = 1
 	}
 	os.Exit(status)
+}
+
+// Under nohup, or in a shell's background, every program would start with these
+// ignored. A signal that we catch has its default action after an exec.
+func withholdIgnoredSignals() {
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
 }
 
 // jail would pass on, or warn of, whatever the caller of the tests left open.
