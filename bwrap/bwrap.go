@@ -6,10 +6,17 @@
 // command. That happens while this package is initialised, before main.
 package bwrap
 
-import "github.com/jail-sandbox/jail/internal/sandbox"
+import (
+	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/profiles"
+)
 
-// New returns the back end.
-func New() sandbox.Backend { return backend{} }
+//nolint:gochecknoinits // It only sets a variable.
+func init() { sandbox.NewBwrap = func() sandbox.Backend { return backend{} } }
+
+// Render lists bubblewrap's arguments for a policy, for a person to read. To run
+// a command, use package launcher.
+func Render(policy *profiles.Policy) (string, error) { return backend{}.Render(policy) }
 
 type backend struct{}
 

@@ -3,19 +3,20 @@
 // machine gives them, and holds the same policy where it does not.
 package landlock
 
-import "github.com/jail-sandbox/jail/internal/sandbox"
+import (
+	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/profiles"
+)
 
-// Options make the back end do with less than the machine has.
-type Options struct {
-	// NoNamespaces behaves as in a container that refuses them.
-	NoNamespaces bool
-	// MaxABI, if not 0, is the newest version of Landlock to use.
-	MaxABI int
+//nolint:gochecknoinits // It only sets a variable.
+func init() {
+	sandbox.NewLandlock = func(options sandbox.Options) sandbox.Backend { return backend{options} }
 }
 
-// New returns the back end.
-func New(options Options) sandbox.Backend { return backend{options} }
+// Render lists the mounts and the rules that a policy comes to on this machine,
+// for a person to read. To run a command, use package launcher.
+func Render(policy *profiles.Policy) (string, error) { return backend{}.Render(policy) }
 
-type backend struct{ Options }
+type backend struct{ sandbox.Options }
 
 func (backend) Name() string { return "landlock" }

@@ -10,6 +10,7 @@ import (
 	"github.com/jail-sandbox/jail/internal/linuxrun"
 	"github.com/jail-sandbox/jail/internal/mounts"
 	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/internal/subtree"
 	"github.com/jail-sandbox/jail/internal/supervisor"
 	"github.com/jail-sandbox/jail/profiles"
 )
@@ -66,12 +67,12 @@ func (p *plan) checkWithoutNamespaces(why error, watch *linuxrun.Watch) error {
 // isClosedByMode spots the system's secrets that this user can't read anyway.
 // Leaving them out saves a rule for each entry of /etc.
 func (p *plan) isClosedByMode(path string) bool {
-	return mounts.Within(path, "/etc") && p.spec.Policy.Read(path).Ground == profiles.SecretStore && !p.inWritableTree(path) &&
+	return subtree.Within(path, "/etc") && p.spec.Policy.Read(path).Ground == profiles.SecretStore && !p.inWritableTree(path) &&
 		(!slices.Contains(p.files.UnreadableFound, path) || unix.Access(path, unix.R_OK) != nil && unix.Access(path, unix.X_OK) != nil)
 }
 
 func (p *plan) inWritableTree(path string) bool {
-	return slices.ContainsFunc(p.files.Writable, func(root profiles.WritableRoot) bool { return mounts.Within(path, root.Path) })
+	return slices.ContainsFunc(p.files.Writable, func(root profiles.WritableRoot) bool { return subtree.Within(path, root.Path) })
 }
 
 // readsNeedSupervisor reports whether grants on what exists now would hide what
@@ -93,5 +94,5 @@ func (p *plan) readsNeedSupervisor() bool {
 func (p *plan) isGrantedWhole(path string) bool {
 	dir := mounts.NearestFolder(path)
 	return p.spec.Policy.Read(dir).Allowed &&
-		!slices.ContainsFunc(p.files.Unreadable, func(secret string) bool { return mounts.Within(secret, dir) })
+		!slices.ContainsFunc(p.files.Unreadable, func(secret string) bool { return subtree.Within(secret, dir) })
 }

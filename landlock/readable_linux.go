@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/jail-sandbox/jail/internal/linuxrun"
-	"github.com/jail-sandbox/jail/internal/mounts"
+	"github.com/jail-sandbox/jail/internal/subtree"
 )
 
 // A boundary is a path where readability changes. Landlock can't take a right
@@ -40,7 +40,7 @@ func (p *plan) boundaries() boundaries {
 	}
 	for _, path := range slices.Concat(p.files.ReadExceptions, p.files.ReadOnlyWithin) {
 		// Other people's terminals are in /dev/pts.
-		if !slices.ContainsFunc(p.files.Devices, func(device string) bool { return mounts.Within(path, device) }) {
+		if !slices.ContainsFunc(p.files.Devices, func(device string) bool { return subtree.Within(path, device) }) {
 			add(path, false)
 		}
 	}

@@ -2,6 +2,7 @@ package launcher
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jail-sandbox/jail/internal/approval"
 	"github.com/jail-sandbox/jail/internal/gate"
@@ -32,17 +33,19 @@ type Answer uint8
 
 // The answers. AllowAlways adds a rule to the user's settings file.
 const (
-	Deny         = Answer(approval.Deny)
-	AllowOnce    = Answer(approval.Once)
-	AllowSession = Answer(approval.Session)
-	AllowAlways  = Answer(approval.Always)
+	Deny Answer = iota
+	AllowOnce
+	AllowSession
+	AllowAlways
 )
+
+var answers = [...]approval.Answer{Deny: approval.Deny, AllowOnce: approval.Once, AllowSession: approval.Session, AllowAlways: approval.Always}
 
 func approverOf(approve func(context.Context, Question) (Answer, error)) approval.Approver {
 	return approval.Func(func(ctx context.Context, request approval.Request) (approval.Answer, error) {
 		question := Question{
 			Kind: KindCommand, Unsandboxed: gate.Tool(request.Tool) == gate.Unsandboxed,
-			Subject: request.Subject, Dir: request.Dir, Widest: Answer(request.Widest),
+			Subject: request.Subject, Dir: request.Dir, Widest: Answer(slices.Index(answers[:], request.Widest)),
 		}
 		if gate.Tool(request.Tool) == gate.Connect {
 			question.Kind = KindConnect
@@ -54,6 +57,6 @@ func approverOf(approve func(context.Context, Question) (Answer, error)) approva
 		if answer > AllowAlways {
 			answer = Deny
 		}
-		return approval.Answer(answer), err
+		return answers[answer], err
 	})
 }

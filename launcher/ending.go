@@ -34,7 +34,7 @@ func (r *run) kill() {
 
 // timeout is the shorter of the command's and the policy's, or 0 for none.
 func (r *run) timeout() time.Duration {
-	limit := time.Duration(r.policy.Limits().Timeout)
+	limit := time.Duration(r.policy.Settings().Sandbox.Limits.Timeout)
 	if r.Timeout > 0 && (limit == 0 || r.Timeout < limit) {
 		return r.Timeout
 	}
@@ -43,7 +43,7 @@ func (r *run) timeout() time.Duration {
 
 func (r *run) timeOut() {
 	fix := "give it a longer timeout"
-	if r.timeout() == time.Duration(r.policy.Limits().Timeout) {
+	if r.timeout() == time.Duration(r.policy.Settings().Sandbox.Limits.Timeout) {
 		fix = "raise the limit with --timeout"
 	}
 	var reason error = &reasonError{ErrTimeout, fmt.Sprintf("the command timed out and was ended after %v; %s", r.timeout(), fix)}

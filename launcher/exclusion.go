@@ -15,7 +15,7 @@ import (
 // sandbox.excludedCommands. That names programs, so it does not stretch to one
 // that a sandboxed command could have put there; nor is any left on its PATH.
 func (r *run) claimExclusion(outcome gate.Outcome) bool {
-	if outcome.Analysis == nil || len(r.policy.Sandbox().ExcludedCommands) == 0 || !verdict.Excluded(r.policy, outcome.Analysis) {
+	if outcome.Analysis == nil || len(r.policy.Settings().Sandbox.ExcludedCommands) == 0 || !verdict.Excluded(r.policy, outcome.Analysis) {
 		return false
 	}
 	path := r.withoutPlantable(searchPath(r.env))

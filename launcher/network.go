@@ -39,7 +39,7 @@ var _ sandbox.Network = (*runNetwork)(nil)
 
 func openNetwork(config networkConfig) (*runNetwork, error) {
 	policy := config.Policy
-	session, published := config.Session, slices.Compact(slices.Sorted(slices.Values(policy.Network().PublishPorts)))
+	session, published := config.Session, slices.Compact(slices.Sorted(slices.Values(policy.Settings().Sandbox.Network.PublishPorts)))
 	if policy.Mode() == profiles.ModePlan {
 		// Another run's server could pass connections on.
 		session, published = "", nil

@@ -16,10 +16,10 @@ func (r *run) place(outcome gate.Outcome) error {
 	if r.sandbox.enclosing != nil {
 		return r.startNested()
 	}
-	settings := r.policy.Sandbox()
+	settings := r.policy.Settings().Sandbox
 	// Plan mode promises that nothing changes, which only a sandbox can keep.
 	mayLeave := r.policy.Mode() != profiles.ModePlan
-	if mayLeave && !settings.Enabled {
+	if mayLeave && !*settings.Enabled {
 		return r.startUnsandboxed("sandbox.enabled is false")
 	}
 	if mayLeave && r.claimExclusion(outcome) {
@@ -36,9 +36,9 @@ func (r *run) place(outcome gate.Outcome) error {
 	switch {
 	case !unavailable:
 		return err
-	case mayLeave && !settings.FailIfUnavailable:
+	case mayLeave && !*settings.FailIfUnavailable:
 		return r.startUnsandboxed("sandbox.failIfUnavailable is false, and " + none.Error())
-	case mayLeave && settings.AllowUnsandboxedCommands && r.sandbox.canAsk() && r.personLetsOut(none):
+	case mayLeave && *settings.AllowUnsandboxedCommands && r.sandbox.canAsk() && r.personLetsOut(none):
 		return r.startUnsandboxed("a person approved it")
 	}
 	return &reasonError{ErrUnavailable, none.Error() + "\nthe command was not started; 'jail doctor' shows what this machine has"}

@@ -33,7 +33,11 @@ type Config struct {
 	Warn func(message string)
 	// NoNamespaces makes Linux behave as in a locked-down container.
 	NoNamespaces bool
+
+	frontSocket
 }
+
+type frontSocket = front.Socket
 
 // A Sandbox starts commands under one policy. It is safe for concurrent use.
 type Sandbox struct {
@@ -50,14 +54,8 @@ type Sandbox struct {
 }
 
 // New returns a sandbox. Close it when its last command has been waited for.
-func New(config Config) (*Sandbox, error) { return NewFront(config, nil) }
-
-// NewFront is [New] for jail's own programs, which share the sandbox's gate and
-// hear its events. Only they can make a link; with none, it is the same as New.
-func NewFront(config Config, link *front.Link) (*Sandbox, error) {
-	if link == nil {
-		link = &front.Link{}
-	}
+func New(config Config) (*Sandbox, error) {
+	link := front.LinkIn(config.frontSocket)
 	var err error
 	if config.Policy == nil {
 		if config.Policy, err = front.LoadPolicy(profiles.Options{}, config.Session); err != nil {

@@ -117,7 +117,7 @@ func (r *run) findShell(env []string, names ...string) (string, error) {
 type applyLimits func(limits.Limits, *sandbox.Spec) (*limits.Enforcer, error)
 
 func (r *run) spawn(backend sandbox.Backend, spec *sandbox.Spec, apply applyLimits) error {
-	ceilings := r.policy.Limits()
+	ceilings := r.policy.Settings().Sandbox.Limits
 	enforcer, err := apply(limits.Limits{Memory: uint64(ceilings.Memory), Processes: uint64(ceilings.Processes)}, spec)
 	if err != nil {
 		return err

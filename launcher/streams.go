@@ -89,7 +89,7 @@ func (s *streams) input(source io.Reader) (*os.File, error) {
 
 func (s *streams) output(r *run, sink io.Writer, seen *head) (*os.File, error) {
 	screened := r.sandbox.screens
-	hooked := len(r.policy.Hooks("PostToolUse"))+len(r.policy.Hooks("PostToolUseFailure")) > 0
+	hooked := len(r.policy.Settings().Hooks["PostToolUse"])+len(r.policy.Settings().Hooks["PostToolUseFailure"]) > 0
 	if sink == nil {
 		return s.null(os.O_WRONLY)
 	}

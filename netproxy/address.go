@@ -52,7 +52,7 @@ func (s *Server) judgeAddress(r *route, address netip.Addr, fixed bool) *refusal
 			refused.why = fmt.Sprintf("leads to %s, which %s", form, refused.why)
 			return refused
 		}
-		listed = listed || i == 0 && decision.Allowed && decision.Match == profiles.HostAddress
+		listed = listed || i == 0 && decision.Allowed && decision.Exact
 	}
 	reach := scope(address, s.machine)
 	if reach == ipscope.Local {

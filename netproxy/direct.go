@@ -89,7 +89,7 @@ func (s *Server) judgeLiteral(ctx context.Context, to netip.AddrPort) (*route, e
 }
 
 func allowsExactly(decision profiles.Decision) bool {
-	return decision.Allowed && decision.Match >= profiles.HostName
+	return decision.Allowed && decision.Exact
 }
 
 // isProbe reports whether a connection to an unlisted loopback port is not worth

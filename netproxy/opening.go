@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/jail-sandbox/jail/internal/allowlist"
 	"github.com/jail-sandbox/jail/internal/ipscope"
 	"github.com/jail-sandbox/jail/internal/runca"
 	"github.com/jail-sandbox/jail/internal/secrets"
@@ -22,16 +23,16 @@ type opening struct {
 
 type hostSecret struct {
 	*secrets.Secret
-	hosts []profiles.HostPattern
+	hosts []allowlist.Entry
 }
 
 func newOpening(policy *profiles.Policy, environ []string) (*opening, error) {
 	o := &opening{}
 	var names []string
-	for _, setting := range policy.Secrets() {
+	for _, setting := range policy.Settings().Secrets {
 		secret := hostSecret{Secret: secrets.New(setting.Name, setting.From, environ)}
 		for _, entry := range setting.Hosts {
-			host, err := profiles.ParseHostPattern(entry)
+			host, err := allowlist.Parse(entry)
 			if err != nil {
 				return nil, fmt.Errorf("secret %s: %w", setting.Name, err)
 			}
@@ -39,8 +40,8 @@ func newOpening(policy *profiles.Policy, environ []string) (*opening, error) {
 		}
 		o.secrets = append(o.secrets, secret)
 	}
-	for _, setting := range policy.Network().RequestRules {
-		host, err := profiles.ParseHostPattern(setting.Host)
+	for _, setting := range policy.Settings().Sandbox.Network.RequestRules {
+		host, err := allowlist.Parse(setting.Host)
 		if err != nil {
 			return nil, fmt.Errorf("requestRules: %w", err)
 		}
@@ -53,16 +54,16 @@ func newOpening(policy *profiles.Policy, environ []string) (*opening, error) {
 }
 
 // spellings makes a rule for localhost hold under its other names.
-func spellings(host profiles.HostPattern) []profiles.HostPattern {
-	all := []profiles.HostPattern{
-		{Host: localhost, Port: host.Port, Kind: profiles.HostName},
-		{Host: "127.0.0.1", Port: host.Port, Kind: profiles.HostAddress},
-		{Host: "::1", Port: host.Port, Kind: profiles.HostAddress},
+func spellings(host allowlist.Entry) []allowlist.Entry {
+	all := []allowlist.Entry{
+		{Host: localhost, Port: host.Port, Kind: allowlist.Name},
+		{Host: "127.0.0.1", Port: host.Port, Kind: allowlist.Address},
+		{Host: "::1", Port: host.Port, Kind: allowlist.Address},
 	}
 	if slices.Contains(all, host) {
 		return all
 	}
-	return []profiles.HostPattern{host}
+	return []allowlist.Entry{host}
 }
 
 // attachOpening gives a route the secrets and rules of its host.
@@ -71,7 +72,7 @@ func (s *Server) attachOpening(r *route) error {
 	if err != nil {
 		return err
 	}
-	covers := func(host profiles.HostPattern) bool { return host.Matches(r.host, r.port) }
+	covers := func(host allowlist.Entry) bool { return host.Matches(r.host, r.port) }
 	r.secrets, r.rules = nil, nil
 	for _, secret := range o.secrets {
 		if slices.ContainsFunc(secret.hosts, covers) {
@@ -90,7 +91,7 @@ func (s *Server) attachOpening(r *route) error {
 // secrets in the sandbox's environment.
 func (s *Server) Placeholders() []string {
 	var entries []string
-	for _, secret := range s.config.Policy.Secrets() {
+	for _, secret := range s.config.Policy.Settings().Secrets {
 		entries = append(entries, secret.Name+"="+secrets.Placeholder(secret.Name))
 	}
 	return entries
@@ -126,7 +127,7 @@ func (s *Server) checkPlainDelivery(r *route, secret *secrets.Secret) error {
 		return err
 	}
 	for _, known := range o.secrets {
-		if known.Secret == secret && slices.ContainsFunc(known.hosts, func(host profiles.HostPattern) bool {
+		if known.Secret == secret && slices.ContainsFunc(known.hosts, func(host allowlist.Entry) bool {
 			return host.Port == r.port && r.port != httpsPort && host.Matches(r.host, r.port)
 		}) {
 			return nil

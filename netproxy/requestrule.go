@@ -11,12 +11,13 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/jail-sandbox/jail/internal/allowlist"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
 type requestRule struct {
 	profiles.RequestRule
-	host profiles.HostPattern
+	host allowlist.Entry
 }
 
 func (r requestRule) String() string {

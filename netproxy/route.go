@@ -146,7 +146,7 @@ func (s *Server) judgeHost(ctx context.Context, to target, via Via) (*route, err
 }
 
 func listedRoute(to target, via Via, decision profiles.Decision) *route {
-	return &route{target: to, via: via, rule: decision.Rule, exact: decision.Match >= profiles.HostName}
+	return &route{target: to, via: via, rule: decision.Rule, exact: decision.Exact}
 }
 
 // proxiedLookupTimeout is short because, behind a proxy, outside names often
@@ -200,7 +200,7 @@ func (s *Server) fixedAddresses(host string) []netip.Addr {
 	if address, ok := hostname.Address(host); ok {
 		return []netip.Addr{address}
 	}
-	if address, ok := hostname.Address(s.config.Policy.Network().Hosts[host]); ok {
+	if address, ok := hostname.Address(s.config.Policy.Settings().Sandbox.Network.Hosts[host]); ok {
 		return []netip.Addr{address}
 	}
 	if isLoopback(host) {

@@ -117,7 +117,7 @@ func New(config Config) *Server {
 	s.alive, s.end = context.WithCancel(context.Background())
 	s.asking, s.endAsking = context.WithCancel(s.alive)
 	s.upstreams = sync.OnceValue(func() *upstream.Selector {
-		return upstream.NewSelector(config.Policy.Network().UpstreamProxy, config.Environ)
+		return upstream.NewSelector(config.Policy.Settings().Sandbox.Network.UpstreamProxy, config.Environ)
 	})
 	s.opening = sync.OnceValues(func() (*opening, error) { return newOpening(s.config.Policy, s.config.Environ) })
 	s.extraCAs = sync.OnceValues(s.readCAFiles)

@@ -111,7 +111,7 @@ func (s *Server) authority() (*runca.Authority, error) {
 // system's: the policy's CA files and, if any host has a secret or a request
 // rule, the server's own authority.
 func (s *Server) Authorities() ([]*x509.Certificate, error) {
-	if network := s.config.Policy.Network(); len(s.config.Policy.Secrets()) == 0 && len(network.RequestRules) == 0 {
+	if network := s.config.Policy.Settings().Sandbox.Network; len(s.config.Policy.Settings().Secrets) == 0 && len(network.RequestRules) == 0 {
 		return s.extraCAs()
 	}
 	authority, err := s.authority()
@@ -124,7 +124,7 @@ func (s *Server) Authorities() ([]*x509.Certificate, error) {
 
 func (s *Server) readCAFiles() ([]*x509.Certificate, error) {
 	var all []*x509.Certificate
-	for _, path := range s.config.Policy.Network().CAFiles {
+	for _, path := range s.config.Policy.Settings().Sandbox.Network.CAFiles {
 		certificates, err := runca.ReadCertificates(path)
 		if err != nil {
 			return nil, fmt.Errorf("sandbox.network.caFiles: %w", err)

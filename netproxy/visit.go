@@ -100,7 +100,7 @@ func (s *Server) newForwarder(v *visit, r *route, first *http.Request) *forwarde
 			if conn, err = s.secure(s.alive, conn, r.host, protocols...); err != nil {
 				return nil, s.failed(r.record(), setupError{err})
 			}
-		case len(r.secrets) > 0 || r.literal.IsValid() && len(s.config.Policy.Secrets()) > 0:
+		case len(r.secrets) > 0 || r.literal.IsValid() && len(s.config.Policy.Settings().Secrets) > 0:
 			// Only now is it too late for the command to take the port.
 			if err := s.checkListener(r); err != nil {
 				_ = conn.Close()

@@ -15,8 +15,8 @@ type Decision struct {
 	// Anchor is the file or folder that a protecting rule matched: the path
 	// itself or one of its parents.
 	Anchor string
-	// Match says how closely the deciding entry named a host.
-	Match HostKind
+	// Exact says that the deciding entry named the host itself, with no wildcard.
+	Exact bool
 }
 
 // Ground is the kind of rule behind a [Decision].

@@ -3,6 +3,8 @@ package profiles
 import (
 	"slices"
 	"sync"
+
+	"github.com/jail-sandbox/jail/internal/allowlist"
 )
 
 // Grants is what a person has approved for one run or session.
@@ -46,7 +48,7 @@ func (p *Policy) WithGrants(approved Grants) *Policy {
 	}
 	g.entries = slices.Concat(p.grants.entries, approved.Hosts)
 	for _, entry := range g.entries {
-		if pattern, err := ParseHostPattern(entry); err == nil {
+		if pattern, err := allowlist.Parse(entry); err == nil {
 			g.hosts.add(pattern, &originApproval)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jail-sandbox/jail/internal/allowlist"
 	"github.com/jail-sandbox/jail/internal/display"
 	"github.com/jail-sandbox/jail/internal/hostname"
 )
@@ -23,7 +24,7 @@ func (h *hostRules) list(verdict Verdict) *hostList {
 }
 
 type hostEntry struct {
-	HostPattern
+	allowlist.Entry
 	origin *origin
 }
 
@@ -33,9 +34,9 @@ type hostList struct {
 	byKey map[string][]hostEntry
 }
 
-func (l *hostList) add(pattern HostPattern, from *origin) {
+func (l *hostList) add(pattern allowlist.Entry, from *origin) {
 	key := pattern.Host
-	if pattern.Kind == HostWildcard {
+	if pattern.Kind == allowlist.Wildcard {
 		if key = strings.TrimPrefix(key, "*"); strings.Contains(key, "*") || !strings.HasPrefix(key, ".") {
 			key = ""
 		}
@@ -51,7 +52,7 @@ func (l *hostList) add(pattern HostPattern, from *origin) {
 func (l *hostList) find(host string, port uint16, anyPort bool) (hostEntry, bool) {
 	for key := host; ; {
 		for _, entry := range l.byKey[key] {
-			if (entry.Port == 0 || entry.Port == port || port == 0 && anyPort) && entry.matchesNormal(host) {
+			if (entry.Port == 0 || entry.Port == port || port == 0 && anyPort) && entry.MatchesNormal(host) {
 				return entry, true
 			}
 		}
@@ -70,24 +71,24 @@ func (c *compiler) compileHosts() {
 	network, hosts := &c.layer.Settings.Sandbox.Network, &c.policy.hosts
 	// The layer has been checked, so each entry parses.
 	for _, entry := range network.DeniedDomains {
-		pattern, _ := ParseHostPattern(entry)
+		pattern, _ := allowlist.Parse(entry)
 		hosts.deny.add(pattern, c.origin("--deny-domain", "deniedDomains", entry, Denied))
 	}
 	for _, entry := range network.AllowedDomains {
-		pattern, _ := ParseHostPattern(entry)
+		pattern, _ := allowlist.Parse(entry)
 		hosts.allow.add(pattern, c.origin("--allow-domain", "allowedDomains", entry, Granted))
 	}
 	for _, port := range network.AllowLocalPorts {
 		from := c.origin("--allow-local-port", "allowLocalPorts", strconv.Itoa(int(port)), Granted)
-		hosts.allow.add(HostPattern{"localhost", port, HostName}, from)
-		hosts.allow.add(HostPattern{"127.0.0.1", port, HostAddress}, from)
-		hosts.allow.add(HostPattern{"::1", port, HostAddress}, from)
+		hosts.allow.add(allowlist.Entry{Host: "localhost", Port: port, Kind: allowlist.Name}, from)
+		hosts.allow.add(allowlist.Entry{Host: "127.0.0.1", Port: port, Kind: allowlist.Address}, from)
+		hosts.allow.add(allowlist.Entry{Host: "::1", Port: port, Kind: allowlist.Address}, from)
 	}
 }
 
 // Connect judges a connection to a host, in any spelling. Port 0 asks whether
 // any port is open, as a name lookup does. An exact entry is preferred to a
-// wildcard, and [Decision.Match] says which it was. A refusal on the ground
+// wildcard, and [Decision.Exact] says which it was. A refusal on the ground
 // [Unlisted] is one that a person may overrule.
 //
 // The caller still has to judge the addresses that a name resolves to.
@@ -102,9 +103,9 @@ func (p *Policy) Connect(host string, port uint16) Decision {
 	if p.paths.plan != nil {
 		return p.paths.plan.decision(false, "")
 	}
-	exact := HostPattern{host, port, HostName}
+	exact := allowlist.Entry{Host: host, Port: port, Kind: allowlist.Name}
 	if _, ok := hostname.Address(host); ok {
-		exact.Kind = HostAddress
+		exact.Kind = allowlist.Address
 	}
 	asked, mustAsk := p.hosts.ask.find(host, port, false)
 	allowed, isAllowed := p.hosts.allow.find(host, port, true)
@@ -113,7 +114,7 @@ func (p *Policy) Connect(host string, port uint16) Decision {
 	case isApproved && (mustAsk || !isAllowed || approved.Kind > allowed.Kind):
 		return approved.decision(true)
 	case mustAsk:
-		return Decision{Rule: asked.origin.rule, Source: asked.origin.source, Match: asked.Kind}
+		return Decision{Rule: asked.origin.rule, Source: asked.origin.source, Exact: asked.Kind != allowlist.Wildcard}
 	case isAllowed:
 		return allowed.decision(true)
 	}
@@ -126,6 +127,6 @@ func (p *Policy) Connect(host string, port uint16) Decision {
 
 func (e hostEntry) decision(allowed bool) Decision {
 	decision := e.origin.decision(allowed, "")
-	decision.Match = e.Kind
+	decision.Exact = e.Kind != allowlist.Wildcard
 	return decision
 }

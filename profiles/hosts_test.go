@@ -4,26 +4,9 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-)
 
-func TestHostGrammar(t *testing.T) {
-	for entry, want := range map[string]string{
-		"Example.COM.": "example.com", "*.Example.com:443": "*.example.com:443", "*": "*", "*:22": "*:22", "a.test:*": "a.test",
-		"bücher.example": "xn--bcher-kva.example", "::1": "::1", "[::1]:80": "[::1]:80", "0x7f.1": "127.0.0.1", "[::ffff:10.0.0.1]": "10.0.0.1",
-	} {
-		if got, err := ParseHostPattern(entry); err != nil || got.String() != want {
-			t.Errorf("%q is %q, %v", entry, got, err)
-		}
-	}
-	for _, entry := range []string{
-		"", " ", "a b", "http://a.test", "a.test/x", "me@a.test", "10.0.0.0/8", "a.test:0", "a.test:65536", "a.test:", "a.test:x", ":80",
-		"*a.test", "a.*.test", "*.*", "*.", "**", "*.10.0.0.1", ".a.test", "a..test", "[::1", "a\x00.test", "1.2.3.4.5", "256.1.1.1",
-	} {
-		if got, err := ParseHostPattern(entry); err == nil {
-			t.Errorf("%q passes as %q", entry, got)
-		}
-	}
-}
+	"github.com/jail-sandbox/jail/internal/allowlist"
+)
 
 func TestConnect(t *testing.T) {
 	w := newWorld(t)
@@ -60,9 +43,9 @@ func TestTheHostIndexAgreesWithAPlainSearch(t *testing.T) {
 	entries := []string{"*", "*:80", "a", "*.a", "b.a:443", "*.b.a", "*.*.a", "b*.a", "*b.a", "*.b*.a:80", "b.*", "10.0.0.1"}
 	for range 2000 {
 		var list hostList
-		var patterns []HostPattern
+		var patterns []allowlist.Entry
 		for _, entry := range some(random, entries, "%s") {
-			pattern, err := parseHostPattern(entry, true)
+			pattern, err := allowlist.ParseDomainRule(entry)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -70,22 +53,10 @@ func TestTheHostIndexAgreesWithAPlainSearch(t *testing.T) {
 			patterns = append(patterns, pattern)
 		}
 		for _, host := range []string{"a", "b.a", "bb.a", "c.b.a", "d.c.b.a", "b.c", "10.0.0.1"} {
-			want := slices.ContainsFunc(patterns, func(p HostPattern) bool { return p.Matches(host, 443) })
+			want := slices.ContainsFunc(patterns, func(p allowlist.Entry) bool { return p.Matches(host, 443) })
 			if _, got := list.find(host, 443, false); got != want {
 				t.Fatalf("%s in %v: want %v", host, patterns, want)
 			}
 		}
 	}
-}
-
-func FuzzHostPattern(f *testing.F) {
-	for _, seed := range []string{"*.a.test:443", "[::1%eth0]:80", "0300.1", "ｅｘａｍｐｌｅ。com", "a*。b.test", "a*.b。"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, entry string) {
-		pattern, err := parseHostPattern(entry, true)
-		if again, _ := parseHostPattern(pattern.String(), true); err == nil && again != pattern {
-			t.Fatalf("%q is %+v, then %+v", entry, pattern, again)
-		}
-	})
 }

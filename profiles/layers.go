@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jail-sandbox/jail/internal/builtin"
 	"github.com/jail-sandbox/jail/internal/jsonc"
 )
 
@@ -126,7 +127,7 @@ func (l *loader) addLayer(layer Layer) {
 	l.policy.layers = append(l.policy.layers, layer)
 	for _, name := range layer.Settings.Profiles {
 		// The name has been checked, and tests check the files.
-		profile, _ := Lookup(name)
+		profile, _ := builtin.Lookup(name)
 		parsed, _ := parseSettings(name, []byte(profile.Text))
 		l.addLayer(Layer{"profile " + name, parsed.settings, layer.rank, l.workspace, l.workspace})
 	}

@@ -29,7 +29,7 @@ func TestTheStrongestLayerSetsASingleValueAndListsAddUp(t *testing.T) {
 		s.Sandbox.Network.AllowedDomains = []string{fmt.Sprintf("host%d.test", i)}
 		w.put(layer, s)
 		p := w.load()
-		if got := p.Limits().Processes; got != 100+i {
+		if got := p.Settings().Sandbox.Limits.Processes; got != 100+i {
 			t.Errorf("%s: %d processes", layer, got)
 		}
 		for j := range strongestFirst {
@@ -131,7 +131,7 @@ func TestAProjectCanTighten(t *testing.T) {
 		w.options.Dir = w.path(dir)
 		p := w.load()
 		score, _ := p.TrustScore("bot")
-		if want := (Limits{Timeout: Duration(time.Minute), Processes: 10}); p.Limits() != want || !p.Sandbox().Enabled || p.Mode() != ModeStrict || score != 0.2 {
+		if want := (Limits{Timeout: Duration(time.Minute), Processes: 10}); p.Settings().Sandbox.Limits != want || !*p.Settings().Sandbox.Enabled || p.Mode() != ModeStrict || score != 0.2 {
 			t.Errorf("%s: %+v", dir, p.Settings())
 		}
 		w.wantAccess(p, map[string]access{"work/.env": none})

@@ -72,31 +72,6 @@ func (p *Policy) Mode() Mode { return p.merged.Permissions.DefaultMode }
 // Rules returns the permission rules: deny rules first, then ask, then allow.
 func (p *Policy) Rules() []Rule { return p.rules }
 
-// Hooks returns the hooks for an event, such as "PreToolUse".
-func (p *Policy) Hooks(event string) []HookMatcher { return p.merged.Hooks[event] }
-
-// Secrets returns the secrets that the proxy adds to requests.
-func (p *Policy) Secrets() []Secret { return p.merged.Secrets }
-
-// Network returns the merged network settings. To judge a host, use
-// [Policy.Connect], which also knows the rules and the mode.
-func (p *Policy) Network() Network { return p.merged.Sandbox.Network }
-
-// Limits returns the limits on the process tree.
-func (p *Policy) Limits() Limits { return p.merged.Sandbox.Limits }
-
-// AutoMode returns the classifier's settings.
-func (p *Policy) AutoMode() AutoMode { return p.merged.AutoMode }
-
-// Injection says what to do with a prompt injection.
-func (p *Policy) Injection() Injection { return p.merged.Governance.Injection }
-
-// AuditRequired reports whether a run must stop when the log can't be written.
-func (p *Policy) AuditRequired() bool { return *p.merged.Audit.Required }
-
-// RemoteTerminal reports whether a scoped token may reach a terminal.
-func (p *Policy) RemoteTerminal() bool { return *p.merged.Remote.Terminal }
-
 // PolicyFiles returns the governance policies that exist, strongest first.
 func (p *Policy) PolicyFiles() []PolicyFile { return p.policyFiles }
 
@@ -107,21 +82,5 @@ func (p *Policy) TrustScore(agent string) (score float64, configured bool) {
 			return *known.TrustScore, true
 		}
 	}
-	return DefaultTrustScore, false
-}
-
-// Confinement says whether and by what a command is confined.
-type Confinement struct {
-	Enabled                  bool
-	FailIfUnavailable        bool
-	AllowUnsandboxedCommands bool
-	// Backend is "auto", "landlock", "bwrap" or "seatbelt".
-	Backend          string
-	ExcludedCommands []string
-}
-
-// Sandbox says whether and by what commands are confined.
-func (p *Policy) Sandbox() Confinement {
-	s := &p.merged.Sandbox
-	return Confinement{*s.Enabled, *s.FailIfUnavailable, *s.AllowUnsandboxedCommands, s.Backend, s.ExcludedCommands}
+	return defaultTrustScore, false
 }

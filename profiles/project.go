@@ -125,7 +125,7 @@ func (s *Settings) lowerTrust(agents []Agent) (kept []Agent) {
 		case agent.TrustScore == nil:
 		case known >= 0 && *agent.TrustScore <= *s.Agents[known].TrustScore:
 			s.Agents[known] = agent
-		case known < 0 && *agent.TrustScore <= DefaultTrustScore:
+		case known < 0 && *agent.TrustScore <= defaultTrustScore:
 			s.Agents = append(s.Agents, agent)
 		default:
 			continue

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/jail-sandbox/jail/internal/allowlist"
 )
 
 // Verdict is what a [Rule] says about the calls that it matches.
@@ -43,7 +45,7 @@ type Rule struct {
 	Source string
 
 	paths []*glob
-	host  HostPattern
+	host  allowlist.Entry
 }
 
 // Covers reports whether the rule is about the named tool.
@@ -124,7 +126,7 @@ func (r *Rule) parseSpecifier() (err error) {
 		if !ok {
 			return errors.New("write WebFetch(domain:example.com)")
 		}
-		r.host, err = parseHostPattern(strings.TrimSpace(domain), true)
+		r.host, err = allowlist.ParseDomainRule(strings.TrimSpace(domain))
 	}
 	return err
 }

@@ -153,8 +153,8 @@ type Agent struct {
 	TrustScore *float64 `json:"trustScore,omitempty" min:"0" max:"1" doc:"From 0 to 1. Default 0.7."`
 }
 
-// DefaultTrustScore is the score of an agent that the settings don't name.
-const DefaultTrustScore = 0.7
+// defaultTrustScore is the score of an agent that the settings don't name.
+const defaultTrustScore = 0.7
 
 // Governance configures the checks on tool results.
 type Governance struct {

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/jail-sandbox/jail/internal/allowlist"
+	"github.com/jail-sandbox/jail/internal/builtin"
 	"github.com/jail-sandbox/jail/internal/display"
 	"github.com/jail-sandbox/jail/internal/hostname"
 	"github.com/jail-sandbox/jail/internal/jsonc"
@@ -111,11 +113,11 @@ func checkValue(test, value string) (err error) {
 	case "path":
 		return checkPath(value)
 	case "profile":
-		return jsonc.Choose(value, builtInNames())
+		return jsonc.Choose(value, builtin.Names())
 	case "rule":
 		_, err = parseRule(value)
 	case "hostPattern":
-		_, err = ParseHostPattern(value)
+		_, err = allowlist.Parse(value)
 	case "host":
 		_, err = hostname.Normalize(value)
 	case "address":

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf16"
 
+	"github.com/jail-sandbox/jail/internal/builtin"
 	"github.com/jail-sandbox/jail/internal/display"
 )
 
@@ -210,7 +211,7 @@ func TestUnits(t *testing.T) {
 
 func TestBuiltInProfilesAreValidAndCompose(t *testing.T) {
 	w := newWorld(t)
-	for _, profile := range BuiltIn() {
+	for _, profile := range builtin.All() {
 		if _, warnings, err := ParseSettings(profile.Name, []byte(profile.Text)); err != nil || warnings != nil || profile.Summary == "" {
 			t.Errorf("%s: %v, %q", profile.Name, err, warnings)
 		}

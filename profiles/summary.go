@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/jail-sandbox/jail/internal/allowlist"
 )
 
 // A Summary is what a jail tells a jail inside it about its policy. It holds
@@ -27,13 +29,13 @@ type summary struct {
 	Unreadable []Glob `json:"unreadable"`
 	Unwritable []Glob `json:"unwritable"`
 	// Reopened lists what is readable although it lies in a secret store.
-	Reopened     []string      `json:"reopened"`
-	AllowedHosts []HostPattern `json:"allowedHosts"`
-	DeniedHosts  []HostPattern `json:"deniedHosts"`
-	RequestRules []RequestRule `json:"requestRules"`
-	ReadsBlocked bool          `json:"readsBlocked"`
-	PrivateTmp   bool          `json:"privateTmp"`
-	GitConfig    GitConfig     `json:"gitConfig"`
+	Reopened     []string          `json:"reopened"`
+	AllowedHosts []allowlist.Entry `json:"allowedHosts"`
+	DeniedHosts  []allowlist.Entry `json:"deniedHosts"`
+	RequestRules []RequestRule     `json:"requestRules"`
+	ReadsBlocked bool              `json:"readsBlocked"`
+	PrivateTmp   bool              `json:"privateTmp"`
+	GitConfig    GitConfig         `json:"gitConfig"`
 }
 
 // Summary describes the policy to a jail that starts inside it.
@@ -43,7 +45,7 @@ func (p *Policy) Summary() Summary {
 		Workspace: p.workspace, Mode: p.Mode(), Reopened: files.ReadExceptions,
 		Unreadable: files.UnreadableGlobs, Unwritable: files.UnwritableGlobs,
 		AllowedHosts: slices.Concat(p.hosts.allow.patterns(), p.grants.hosts.patterns()), DeniedHosts: p.hosts.deny.patterns(),
-		RequestRules: p.Network().RequestRules,
+		RequestRules: p.Settings().Sandbox.Network.RequestRules,
 		ReadsBlocked: p.paths.blocked != nil, PrivateTmp: files.PrivateTmp, GitConfig: files.GitConfig,
 	}
 	for _, root := range files.Writable {
@@ -67,11 +69,11 @@ func (p *Policy) Summary() Summary {
 	return Summary{s}
 }
 
-func (l *hostList) patterns() []HostPattern {
-	var all []HostPattern
+func (l *hostList) patterns() []allowlist.Entry {
+	var all []allowlist.Entry
 	for _, key := range slices.Sorted(maps.Keys(l.byKey)) {
 		for _, entry := range l.byKey[key] {
-			all = append(all, entry.HostPattern)
+			all = append(all, entry.Entry)
 		}
 	}
 	return all
@@ -106,13 +108,13 @@ func (s summary) lacking(inner *Policy) string {
 	}
 	for _, key := range slices.Sorted(maps.Keys(inner.hosts.deny.byKey)) {
 		for _, entry := range inner.hosts.deny.byKey[key] {
-			if s.canReach(entry.HostPattern) {
+			if s.canReach(entry.Entry) {
 				return entry.origin.rule + " (" + entry.origin.source + ")"
 			}
 		}
 	}
-	for _, rule := range inner.Network().RequestRules {
-		host, _ := ParseHostPattern(rule.Host)
+	for _, rule := range inner.Settings().Sandbox.Network.RequestRules {
+		host, _ := allowlist.Parse(rule.Host)
 		if s.canReach(host) && !slices.ContainsFunc(s.RequestRules, rule.sameAs) {
 			return "the request rule for " + host.String()
 		}
@@ -178,13 +180,13 @@ func (s summary) canWrite(path string) bool {
 }
 
 // canReach reports whether the outer allowlist opens anything that denied names.
-func (s summary) canReach(denied HostPattern) bool {
+func (s summary) canReach(denied allowlist.Entry) bool {
 	return s.Mode != ModePlan &&
-		!slices.ContainsFunc(s.DeniedHosts, func(outer HostPattern) bool {
-			return (outer.Port == 0 || outer.Port == denied.Port) && (outer.Host == denied.Host || denied.Host != "*" && outer.matchesNormal(denied.Host))
+		!slices.ContainsFunc(s.DeniedHosts, func(outer allowlist.Entry) bool {
+			return (outer.Port == 0 || outer.Port == denied.Port) && (outer.Host == denied.Host || denied.Host != "*" && outer.MatchesNormal(denied.Host))
 		}) &&
-		slices.ContainsFunc(s.AllowedHosts, func(allowed HostPattern) bool {
+		slices.ContainsFunc(s.AllowedHosts, func(allowed allowlist.Entry) bool {
 			return (allowed.Port == 0 || denied.Port == 0 || allowed.Port == denied.Port) &&
-				(allowed.matchesNormal(denied.Host) || denied.matchesNormal(allowed.Host))
+				(allowed.MatchesNormal(denied.Host) || denied.MatchesNormal(allowed.Host))
 		})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jail-sandbox/jail/internal/subtree"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -116,7 +117,7 @@ func (p *profile) movedAway(files *profiles.FileRules, glob profiles.Glob) []fil
 	}
 	var filters []filter
 	for _, root := range files.Writable {
-		if !within(root.Path, glob.Root) {
+		if !subtree.Within(root.Path, glob.Root) {
 			elsewhere := p.glob(profiles.Glob{Root: root.Path, Pattern: glob.Pattern[at:]}, wide)
 			filters = append(filters, all(elsewhere, not(p.subpath(glob.Root))))
 		}
@@ -153,7 +154,7 @@ func (p *profile) addPins(files *profiles.FileRules) {
 
 	filters = nil
 	for _, dir := range slices.Sorted(maps.Keys(pinned)) {
-		if slices.ContainsFunc(files.Writable, func(root profiles.WritableRoot) bool { return within(dir, root.Path) }) {
+		if slices.ContainsFunc(files.Writable, func(root profiles.WritableRoot) bool { return subtree.Within(dir, root.Path) }) {
 			filters = append(filters, p.regex(anchored(dir)+"$"))
 		}
 	}

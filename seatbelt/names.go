@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jail-sandbox/jail/internal/subtree"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -30,7 +31,7 @@ func (p *profile) protectNames(files *profiles.FileRules, root string) {
 	}
 	p.protectGit(root, "/"+anyCase(".git"), inGitDir)
 	for _, dir := range files.GitDirs {
-		if within(dir, root) || within(root, dir) {
+		if subtree.Within(dir, root) || subtree.Within(root, dir) {
 			p.protectGit(root, anchored(dir), inGitDir)
 		}
 	}

@@ -15,7 +15,7 @@ func (p *profile) addNetwork(policy *profiles.Policy, proxyPort uint16) {
 	}
 	p.section("The network: the proxy, and granted ports and sockets.")
 	p.rule(allow, "network-outbound", loopback("remote", proxyPort))
-	network := policy.Network()
+	network := policy.Settings().Sandbox.Network
 	for _, port := range network.AllowLocalPorts {
 		if policy.Connect("localhost", port).Allowed {
 			p.rule(allow, "network-outbound", loopback("remote", port))
@@ -41,7 +41,7 @@ func allowsHosts(policy *profiles.Policy) bool {
 	if policy.Mode() == profiles.ModePlan {
 		return false
 	}
-	return len(policy.Network().AllowedDomains) > 0 || slices.ContainsFunc(policy.Rules(), func(rule profiles.Rule) bool {
+	return len(policy.Settings().Sandbox.Network.AllowedDomains) > 0 || slices.ContainsFunc(policy.Rules(), func(rule profiles.Rule) bool {
 		return rule.Verdict == profiles.Allow && rule.Covers("WebFetch")
 	})
 }

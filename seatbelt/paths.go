@@ -1,6 +1,10 @@
 package seatbelt
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/jail-sandbox/jail/internal/subtree"
+)
 
 // dataVolume is where macOS mounts what it also shows at /Users, /private, ...
 const dataVolume = "/System/Volumes/Data"
@@ -10,14 +14,10 @@ func kernelPath(path string) string {
 	if inside, ok := strings.CutPrefix(path, dataVolume+"/"); ok {
 		path = "/" + inside
 	}
-	if within(path, "/tmp") || within(path, "/var") || within(path, "/etc") {
+	if subtree.Within(path, "/tmp") || subtree.Within(path, "/var") || subtree.Within(path, "/etc") {
 		return "/private" + path
 	}
 	return path
-}
-
-func within(path, dir string) bool {
-	return dir == "/" || path == dir || strings.HasPrefix(path, dir+"/")
 }
 
 func depth(path string) int { return strings.Count(strings.TrimSuffix(kernelPath(path), "/"), "/") }

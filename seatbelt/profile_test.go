@@ -173,7 +173,7 @@ func TestServicesAndNetwork(t *testing.T) {
 
 func TestRefusesAPrivateTmpByName(t *testing.T) {
 	t.Parallel()
-	_, err := New().Render(loadPolicy(t, "work", profiles.Sandbox{Filesystem: profiles.Filesystem{PrivateTmp: new(true)}}))
+	_, err := Render(loadPolicy(t, "work", profiles.Sandbox{Filesystem: profiles.Filesystem{PrivateTmp: new(true)}}))
 	if _, ok := errors.AsType[*sandbox.UnavailableError](err); !ok || !strings.Contains(err.Error(), "privateTmp") {
 		t.Errorf("got %v, want a refusal that names privateTmp", err)
 	}

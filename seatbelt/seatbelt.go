@@ -12,9 +12,8 @@ import (
 	"github.com/jail-sandbox/jail/profiles"
 )
 
-// New returns the back end. It can render a profile on any system, and start
-// a command only on macOS.
-func New() sandbox.Backend { return backend{} }
+//nolint:gochecknoinits // It only sets a variable.
+func init() { sandbox.NewSeatbelt = func() sandbox.Backend { return backend{} } }
 
 type backend struct{}
 
@@ -22,8 +21,11 @@ func (backend) Name() string { return "seatbelt" }
 
 func (backend) Start(spec *sandbox.Spec) (sandbox.Process, error) { return startHere(spec) }
 
-// Render returns the profile, after a comment for each of its parameters.
-func (backend) Render(policy *profiles.Policy) (string, error) {
+func (backend) Render(policy *profiles.Policy) (string, error) { return Render(policy) }
+
+// Render returns a policy's profile, after a comment for each of its parameters.
+// It works on any system. To run a command, use package launcher.
+func Render(policy *profiles.Policy) (string, error) {
 	// A run's proxy gets its port when the run starts.
 	p, err := compile(policy, 0)
 	if err != nil {

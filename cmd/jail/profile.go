@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jail-sandbox/jail/internal/backends"
-	"github.com/jail-sandbox/jail/profiles"
+	"github.com/jail-sandbox/jail/internal/builtin"
 )
 
 func newProfileCommand() *cobra.Command {
@@ -20,14 +20,14 @@ func newProfileCommand() *cobra.Command {
 
 func listProfiles(cmd *cobra.Command, _ []string) error {
 	var text strings.Builder
-	for _, profile := range profiles.BuiltIn() {
+	for _, profile := range builtin.All() {
 		fmt.Fprintf(&text, "%s\t%s\n", profile.Name, profile.Summary)
 	}
 	return printColumns(cmd.OutOrStdout(), text.String())
 }
 
 func showProfile(cmd *cobra.Command, args []string) error {
-	profile, err := profiles.Lookup(args[0])
+	profile, err := builtin.Lookup(args[0])
 	if err != nil {
 		return fmt.Errorf("unknown profile: %w", err)
 	}
@@ -46,7 +46,7 @@ func newProfileRenderCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			candidates, err := backends.Candidates(policy.Sandbox().Backend, flags.noNamespaces)
+			candidates, err := backends.Candidates(policy.Settings().Sandbox.Backend, flags.noNamespaces)
 			if err != nil {
 				return err
 			}

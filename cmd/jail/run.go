@@ -90,7 +90,9 @@ func (r *runRequest) launch(ctx context.Context, policy *profiles.Policy, stdout
 		link.Approver, link.Reachable = person(policy)
 		link.Approver = runtimes.Honouring(policy, r.session, link.Approver)
 	}
-	box, err := launcher.NewFront(r.sandboxConfig(policy), link)
+	config := r.sandboxConfig(policy)
+	link.Join(&config)
+	box, err := launcher.New(config)
 	if err != nil {
 		return nil, err
 	}

@@ -56,7 +56,7 @@ type listedSecret struct {
 
 func listSecrets(policy *profiles.Policy) []listedSecret {
 	listed := []listedSecret{}
-	for _, secret := range policy.Secrets() {
+	for _, secret := range policy.Settings().Secrets {
 		entry := listedSecret{Secret: secret}
 		for _, layer := range slices.Backward(policy.Layers()) {
 			if _, ok := findSecret(layer.Settings.Secrets, secret.Name); ok {
@@ -183,7 +183,7 @@ func removeSecret(cmd *cobra.Command, file secretsFile, name string) error {
 			user = other.Name
 		}
 	}
-	if inFile && file.policy.AutoMode().Key == keychainPrefix+name {
+	if inFile && file.policy.Settings().AutoMode.Key == keychainPrefix+name {
 		user = "autoMode.key"
 	}
 	if inFile && secret.From != keychainPrefix+name {

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/jail-sandbox/jail/internal/allowlist"
 	"github.com/jail-sandbox/jail/internal/display"
 	"github.com/jail-sandbox/jail/internal/secrets"
 	"github.com/jail-sandbox/jail/profiles"
@@ -79,7 +80,7 @@ func setSecret(cmd *cobra.Command, file secretsFile, secret profiles.Secret) (er
 	}
 	fmt.Fprintln(cmd.OutOrStdout(), display.Escape(fmt.Sprintf("set %s for %s in %s", secret.Name, strings.Join(secret.Hosts, ", "), file.Path)))
 	for _, entry := range secret.Hosts {
-		if host, _ := profiles.ParseHostPattern(entry); !file.policy.Connect(strings.ReplaceAll(host.Host, "*", "any"), host.Port).Allowed {
+		if host, _ := allowlist.Parse(entry); !file.policy.Connect(strings.ReplaceAll(host.Host, "*", "any"), host.Port).Allowed {
 			display.Printf(cmd.ErrOrStderr(), "%s is not on the allowlist; a run needs --allow-domain %s", entry, display.ShellQuote(entry))
 		}
 	}

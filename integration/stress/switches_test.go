@@ -59,7 +59,7 @@ func switches() []protectionSwitch {
 		{"Landlock's UDP rule", ruleset, "net: llsyscall.AccessNetConnectSendUDP", "net: 0", []string{"datagrams/unconnected/no-namespaces$"}},
 		{"the check of connections", "internal/supervisor/ip_linux.go", "case s.loopback.Owns(unix.SOCK_STREAM, to):", "case true:", []string{"tcp/IPv4/no-namespaces$"}},
 		{"the sweep of orphans", "internal/keeper/reaper_linux.go", "func (c *child) sweep() {", "func (c *child) sweep() {\nexit()", []string{"lifetime/daemon/no-namespaces$"}},
-		{"the allowlist", "netproxy/route.go", "if decision.Allowed {", "if decision.Allowed, decision.Match = true, profiles.HostName; true {", []string{
+		{"the allowlist", "netproxy/route.go", "if decision.Allowed {", "if decision.Allowed, decision.Exact = true, true; true {", []string{
 			"allowlist/another_host/^namespaces$", "allowlist/deny_beats/bwrap",
 		}},
 		{"the private-address rule", "netproxy/address.go", "s.judgeAddress(r, address, fixed); refused != nil {", "s.judgeAddress(r, address, fixed); false {", []string{

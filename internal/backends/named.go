@@ -3,20 +3,20 @@ package backends
 import (
 	"fmt"
 
-	"github.com/jail-sandbox/jail/bwrap"
+	_ "github.com/jail-sandbox/jail/bwrap" // sets its constructor
 	"github.com/jail-sandbox/jail/internal/sandbox"
-	"github.com/jail-sandbox/jail/landlock"
-	"github.com/jail-sandbox/jail/seatbelt"
+	_ "github.com/jail-sandbox/jail/landlock" // sets its constructor
+	_ "github.com/jail-sandbox/jail/seatbelt" // sets its constructor
 )
 
 func named(name string, noNamespaces bool, maxABI int) (sandbox.Backend, error) {
 	switch name {
 	case "landlock":
-		return landlock.New(landlock.Options{NoNamespaces: noNamespaces, MaxABI: maxABI}), nil
+		return sandbox.NewLandlock(sandbox.Options{NoNamespaces: noNamespaces, MaxABI: maxABI}), nil
 	case "bwrap":
-		return bwrap.New(), nil
+		return sandbox.NewBwrap(), nil
 	case "seatbelt":
-		return seatbelt.New(), nil
+		return sandbox.NewSeatbelt(), nil
 	}
 	return nil, fmt.Errorf("there is no back end %q; use auto, landlock, bwrap or seatbelt", name)
 }

@@ -65,7 +65,7 @@ func Examine(ctx context.Context, options Options) Result {
 	if err != nil {
 		result.Add(Check{Name: "settings", Detail: err.Error()})
 	} else {
-		backend = policy.Sandbox().Backend
+		backend = policy.Settings().Sandbox.Backend
 		result.Add(checkSettings(policy))
 		result.Add(checkDataDir(policy))
 	}
@@ -77,7 +77,7 @@ func Examine(ctx context.Context, options Options) Result {
 }
 
 func checkSettings(policy *profiles.Policy) Check {
-	if !policy.Sandbox().Enabled {
+	if !*policy.Settings().Sandbox.Enabled {
 		return Check{Name: "settings", Detail: "sandbox.enabled is false, so commands run unconfined; 'jail config show' says where it is set"}
 	}
 	if warnings := policy.Warnings(); len(warnings) > 0 {
@@ -87,7 +87,7 @@ func checkSettings(policy *profiles.Policy) Check {
 }
 
 func checkDataDir(policy *profiles.Policy) Check {
-	check := Check{Name: "audit-log", Optional: !policy.AuditRequired()}
+	check := Check{Name: "audit-log", Optional: !*policy.Settings().Audit.Required}
 	err := os.MkdirAll(policy.DataDir(), 0o700)
 	if err == nil {
 		var file *os.File

@@ -17,6 +17,7 @@ import (
 
 	"github.com/jail-sandbox/jail/internal/display"
 	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/internal/subtree"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -91,13 +92,11 @@ func (f Files) mayRead(path string) error {
 
 // checkPrivateTmp keeps the host's /tmp as far away as it is from a command.
 func (f Files) checkPrivateTmp(path string) error {
-	if !*f.Policy.Settings().Sandbox.Filesystem.PrivateTmp || !within(path, f.Policy.Resolve("/tmp")) || within(path, f.Policy.Workspace()) {
+	if !*f.Policy.Settings().Sandbox.Filesystem.PrivateTmp || !subtree.Within(path, f.Policy.Resolve("/tmp")) || subtree.Within(path, f.Policy.Workspace()) {
 		return nil
 	}
 	return errPrivateTmp
 }
-
-func within(path, dir string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }
 
 func describe(err *error, verb, path string) {
 	if _, refused := errors.AsType[*RefusedError](*err); *err == nil || refused {

@@ -3,6 +3,8 @@
 package front
 
 import (
+	"cmp"
+
 	"github.com/jail-sandbox/jail/internal/approval"
 	"github.com/jail-sandbox/jail/internal/gate"
 	"github.com/jail-sandbox/jail/internal/sandbox"
@@ -10,7 +12,7 @@ import (
 	"github.com/jail-sandbox/jail/profiles"
 )
 
-// A Link is handed to launcher.NewFront. Every input may be nil.
+// A Link reaches launcher.New through [Link.Join]. Every input may be nil.
 type Link struct {
 	// Approver reaches a person.
 	Approver approval.Approver
@@ -27,16 +29,28 @@ type Link struct {
 	// the rest. The program is not taken from where a command could plant it.
 	Shell []string
 
-	// Gate is set by NewFront. Actions other than commands go through it too,
+	// Gate is set by the launcher. Actions other than commands go through it too,
 	// and so share the commands' session, approvals and log. The sandbox closes it.
 	Gate *gate.Gate
-	// Proxy is set by NewFront. It makes a proxy for the front's own requests,
+	// Proxy is set by the launcher. It makes a proxy for the front's own requests,
 	// which logs as a command's does. The caller closes it.
 	Proxy func(*profiles.Policy) *netproxy.Server
-	// Denied is set by NewFront. It logs a refusal that the front made in the
+	// Denied is set by the launcher. It logs a refusal that the front made in the
 	// sandbox's place.
 	Denied func(sandbox.Denial) error
 }
+
+// A Socket takes a link. The launcher's Config embeds one, which no program
+// outside this module can reach.
+type Socket struct{ link *Link }
+
+func (s *Socket) socket() *Socket { return s }
+
+// Join puts the link into a launcher's Config.
+func (l *Link) Join(config interface{ socket() *Socket }) { config.socket().link = l }
+
+// LinkIn returns the link that was joined, or else an empty one.
+func LinkIn(s Socket) *Link { return cmp.Or(s.link, &Link{}) }
 
 // Screening says when the launcher screens a command's output.
 type Screening uint8

@@ -31,7 +31,7 @@ func (g *Gate) HearUser(message string) error {
 }
 
 func (g *Gate) newClassifier() (*classifier.Client, error) {
-	settings := g.config.Policy.AutoMode()
+	settings := g.config.Policy.Settings().AutoMode
 	config := classifier.Config{API: settings.API, URL: settings.URL, Model: settings.Model}
 	if settings.Key != "" {
 		config.Key = func(ctx context.Context) (string, error) { return secrets.Resolve(ctx, settings.Key, g.environ()) }

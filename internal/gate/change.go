@@ -44,7 +44,7 @@ func (g *Gate) update(mutate func(*change)) error {
 				state.Unlogged = state.Unlogged[1:]
 			}
 		}
-		if !g.named || !g.config.Policy.AuditRequired() {
+		if !g.named || !*g.config.Policy.Settings().Audit.Required {
 			state.Unlogged = nil
 		}
 		return nil

@@ -106,7 +106,7 @@ func hookRule(event hooks.Event, hook hooks.Hook) string {
 func (g *Gate) runHooks(ctx context.Context, event hooks.Event, action Action, result *Result) []hooks.Opinion {
 	policy := g.config.Policy
 	var configured []hooks.Hook
-	for _, group := range policy.Hooks(string(event)) {
+	for _, group := range policy.Settings().Hooks[string(event)] {
 		for _, hook := range group.Hooks {
 			configured = append(configured, hooks.Hook{
 				Matcher: group.Matcher, Source: group.Source, Type: hook.Type, Command: hook.Command, Args: hook.Args,
@@ -172,8 +172,8 @@ func (g *Gate) hookArguments(action Action) hooks.ToolInput {
 // hookEnvironment is a command's, less even the credentials kept for commands.
 func (g *Gate) hookEnvironment() []string {
 	policy := g.config.Policy
-	references := []string{policy.AutoMode().Key}
-	for _, secret := range policy.Secrets() {
+	references := []string{policy.Settings().AutoMode.Key}
+	for _, secret := range policy.Settings().Secrets {
 		references = append(references, secret.From, "env:"+secret.Name)
 	}
 	env := slices.DeleteFunc(slices.Clone(policy.Environment(g.environ())), func(entry string) bool {

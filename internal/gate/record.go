@@ -110,7 +110,7 @@ func (g *Gate) afterLogging(err error) error {
 	switch {
 	case err == nil:
 		g.logFailing.Store(false)
-	case g.config.Policy.AuditRequired():
+	case *g.config.Policy.Settings().Audit.Required:
 		return fmt.Errorf("%w; audit.required is set, so nothing runs until the log can be written", err)
 	case !g.logFailing.Swap(true):
 		g.warn(err.Error() + "; going on without the log")

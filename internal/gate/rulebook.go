@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/jail-sandbox/jail/guard"
+	"github.com/jail-sandbox/jail/internal/allowlist"
 	"github.com/jail-sandbox/jail/internal/govpolicy"
 	"github.com/jail-sandbox/jail/internal/session"
 	"github.com/jail-sandbox/jail/internal/verdict"
@@ -181,9 +182,9 @@ func (r *rulebook) judgeConnection(j *judgement, action Action) {
 	decision, target := r.policy.Connect(action.Host, action.Port), action.subject()
 	reason := verdict.Reason{Rule: decision.Rule, Source: decision.Source, Command: target}
 	// The command chooses the name, and must not get "*" onto the allowlist.
-	entry, err := profiles.ParseHostPattern(target)
+	entry, err := allowlist.Parse(target)
 	switch {
-	case err != nil || entry.Kind == profiles.HostWildcard || action.Port == 0:
+	case err != nil || entry.Kind == allowlist.Wildcard || action.Port == 0:
 		reason = denial(action, "bad host", "this is not one host and port")
 	case decision.Allowed:
 		reason.Verdict, reason.Message = verdict.Allow, "the host is allowed"
@@ -198,7 +199,7 @@ func (r *rulebook) judgeConnection(j *judgement, action Action) {
 
 func (r *rulebook) judgeUnsandboxed(j *judgement, action Action) {
 	const rule = "sandbox.allowUnsandboxedCommands"
-	if !r.policy.Sandbox().AllowUnsandboxedCommands {
+	if !*r.policy.Settings().Sandbox.AllowUnsandboxedCommands {
 		j.add(denial(action, rule, "settings forbid commands outside the sandbox"))
 		return
 	}

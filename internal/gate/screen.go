@@ -17,7 +17,7 @@ const maxLoggedFindings = 20
 // injections blocked or flagged. Findings are logged and become events. Close
 // flushes the writer and leaves dst open. One goroutine may use it at a time.
 func (g *Gate) Screen(dst io.Writer, action Action) io.WriteCloser {
-	s := &screen{gate: g, action: g.rules.complete(action), mode: injection.Mode(g.config.Policy.Injection())}
+	s := &screen{gate: g, action: g.rules.complete(action), mode: injection.Mode(g.config.Policy.Settings().Governance.Injection)}
 	s.scanner = injection.NewWriter(dst, s.mode, s.found)
 	return s
 }

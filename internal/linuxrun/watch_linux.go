@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/jail-sandbox/jail/internal/display"
-	"github.com/jail-sandbox/jail/internal/mounts"
 	"github.com/jail-sandbox/jail/internal/protect"
 	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/internal/subtree"
 	"github.com/jail-sandbox/jail/internal/supervisor"
 	"github.com/jail-sandbox/jail/profiles"
 )
@@ -41,7 +41,7 @@ func newWatch(spec *sandbox.Spec, reason string) (*Watch, error) {
 	w := &Watch{spec: spec, reason: reason, inodes: map[string]uint64{}}
 	files := spec.Policy.Files()
 	for _, glob := range files.UnreadableGlobs {
-		if !slices.ContainsFunc(files.Writable, func(root profiles.WritableRoot) bool { return root.Guarded && mounts.Within(glob.Root, root.Path) }) {
+		if !slices.ContainsFunc(files.Writable, func(root profiles.WritableRoot) bool { return root.Guarded && subtree.Within(glob.Root, root.Path) }) {
 			return nil, w.Lacks("the rule against reading " + filepath.Join(glob.Root, glob.Pattern))
 		}
 	}

@@ -38,7 +38,7 @@ type httpArguments struct {
 }
 
 func describeSecrets(policy *profiles.Policy) (text string) {
-	for _, secret := range policy.Secrets() {
+	for _, secret := range policy.Settings().Secrets {
 		text += fmt.Sprintf(" In a header for %s, ${%s} stands for that secret.", strings.Join(secret.Hosts, " or "), secret.Name)
 	}
 	return text

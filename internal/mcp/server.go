@@ -45,7 +45,8 @@ func Serve(ctx context.Context, config Config, in io.Reader, out io.Writer) (err
 	s := &server{Config: config, policy: config.Sandbox.Policy, running: make(chan struct{}, maxRunning)}
 	// Text is screened after it has been cut to size, as the model will see it.
 	s.Link.Screening = front.ScreenedByFront
-	if s.sandbox, err = launcher.NewFront(s.Sandbox, &s.Link); err != nil {
+	s.Link.Join(&s.Sandbox)
+	if s.sandbox, err = launcher.New(s.Sandbox); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.sandbox.Close()) }()

@@ -44,7 +44,7 @@ func (s *server) shellRun(ctx context.Context, arguments shellArguments) (*sdk.C
 	var stdout, stderr excerpt
 	cmd := s.sandbox.Script(ctx, arguments.Command)
 	cmd.Stdout, cmd.Stderr, cmd.TraceReads, cmd.Snapshot = &stdout, &stderr, s.TraceReads, s.Snapshot
-	cmd.Timeout = cmp.Or(time.Duration(arguments.Timeout*float64(time.Second)), time.Duration(s.policy.Limits().Timeout), defaultTimeout)
+	cmd.Timeout = cmp.Or(time.Duration(arguments.Timeout*float64(time.Second)), time.Duration(s.policy.Settings().Sandbox.Limits.Timeout), defaultTimeout)
 	report, runErr := cmd.Run()
 	if report.Backend == "" {
 		return nil, runErr

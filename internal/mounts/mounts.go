@@ -9,8 +9,8 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
+	"github.com/jail-sandbox/jail/internal/subtree"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -39,11 +39,6 @@ type Plan []Mount
 
 const sharedMemory = "/dev/shm"
 
-// Within reports whether file is dir or lies below it.
-func Within(file, dir string) bool {
-	return strings.HasPrefix(file, dir) && (len(file) == len(dir) || file[len(dir)] == '/' || dir == "/")
-}
-
 // ForWrites opens the writable trees. The command will start in dir.
 func ForWrites(policy *profiles.Policy, files *profiles.FileRules, dir string, supervised bool) Plan {
 	var plan Plan
@@ -68,9 +63,9 @@ func ForWrites(policy *profiles.Policy, files *profiles.FileRules, dir string, s
 
 // usesSharedMemory reports whether the run needs files in the host's /dev/shm.
 func usesSharedMemory(policy *profiles.Policy, files *profiles.FileRules, dir string) bool {
-	return Within(dir, sharedMemory) || Within(policy.Home(), sharedMemory) ||
+	return subtree.Within(dir, sharedMemory) || subtree.Within(policy.Home(), sharedMemory) ||
 		slices.ContainsFunc(files.Writable, func(root profiles.WritableRoot) bool {
-			return root.Path != sharedMemory && Within(root.Path, sharedMemory)
+			return root.Path != sharedMemory && subtree.Within(root.Path, sharedMemory)
 		})
 }
 
@@ -104,7 +99,7 @@ func (p *Plan) HideFolders(files *profiles.FileRules) {
 
 // HasException reports whether something below an unreadable path stays open.
 func HasException(files *profiles.FileRules, unreadable string) bool {
-	below := func(file string) bool { return Within(file, unreadable) }
+	below := func(file string) bool { return subtree.Within(file, unreadable) }
 	return slices.ContainsFunc(files.ReadExceptions, below) || slices.ContainsFunc(files.UnixSockets, below)
 }
 
@@ -138,7 +133,7 @@ func (p Plan) Ordered() Plan {
 // Around returns the kind of the last mount that covers a path.
 func (p Plan) Around(file string) Kind {
 	for _, mount := range slices.Backward(p) {
-		if Within(file, mount.Path) {
+		if subtree.Within(file, mount.Path) {
 			return mount.Kind
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/internal/subtree"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -21,7 +22,7 @@ func (j *Judge) carryTooling(m *move, e entry, from profiles.Decision) *sandbox.
 	if w.Op == Symlink {
 		to = j.asLeadingName(w.Path, to)
 	}
-	if !within(j.holder(from.Anchor), m.view.from) || to.Ground != profiles.ProtectedTooling || to.Anchor != m.view.destination(from.Anchor) {
+	if !subtree.Within(j.holder(from.Anchor), m.view.from) || to.Ground != profiles.ProtectedTooling || to.Anchor != m.view.destination(from.Anchor) {
 		if !j.isTopLevel(j.holder(from.Anchor)) {
 			j.offerCopy(m, e.path)
 		}
@@ -76,7 +77,7 @@ func (j *Judge) carryGit(m *move, e entry, from place) *sandbox.Denial {
 		return j.admitEntry(m, e, w.Path)
 	}
 	to := j.locate(w.Path, m.view)
-	if !within(from.gitDir, m.view.from) || to.role != from.role || to.gitDir != m.view.destination(from.gitDir) || j.isAnchoredGitDir(from.gitDir) {
+	if !subtree.Within(from.gitDir, m.view.from) || to.role != from.role || to.gitDir != m.view.destination(from.gitDir) || j.isAnchoredGitDir(from.gitDir) {
 		return refused
 	}
 	decision := j.policy.Write(w.Path)
@@ -148,7 +149,7 @@ func (j *Judge) configKeepsMeaning(path, newGitDir string, v view) bool {
 }
 
 func cutDir(path, dir string) (string, bool) {
-	if path == dir || !within(path, dir) {
+	if path == dir || !subtree.Within(path, dir) {
 		return "", false
 	}
 	return path[len(dir)+1:], true

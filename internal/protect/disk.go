@@ -13,6 +13,7 @@ import (
 
 	"github.com/jail-sandbox/jail/internal/fileid"
 	"github.com/jail-sandbox/jail/internal/gitconfig"
+	"github.com/jail-sandbox/jail/internal/subtree"
 )
 
 // A view is the disk as it will be after the change being judged. The zero
@@ -26,7 +27,7 @@ type view struct {
 
 // source is where the thing that will be at path is now.
 func (v view) source(path string) string {
-	if within(path, v.to) {
+	if subtree.Within(path, v.to) {
 		return v.from + path[len(v.to):]
 	}
 	return path
@@ -133,7 +134,7 @@ func (j *Judge) replace(path string, content []byte) error {
 func (j *Judge) openRoot(path string) (root *os.Root, name string, err error) {
 	dir, name := split(path)
 	for _, tree := range j.files().Writable {
-		if within(dir, tree.Path) && tree.Path != "/" {
+		if subtree.Within(dir, tree.Path) && tree.Path != "/" {
 			dir, name = tree.Path, path[len(tree.Path)+1:]
 			break
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jail-sandbox/jail/internal/gitconfig"
 	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/internal/subtree"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -63,7 +64,7 @@ func (j *Judge) checkConfig(w write, at place) *sandbox.Denial {
 	if err := gitconfig.CheckEdit(before, after, ctx); err != nil {
 		return refuse(err)
 	}
-	if isFirst && !within(at.gitDir, w.view.to) {
+	if isFirst && !subtree.Within(at.gitDir, w.view.to) {
 		j.configs.fresh.add(at.gitDir)
 	}
 	if added := without(gitconfig.Remotes(after), known); len(added) > 0 && !ctx.NewRepository {
@@ -75,7 +76,7 @@ func (j *Judge) checkConfig(w write, at place) *sandbox.Denial {
 // configBefore is what an edit starts from. A file that the run deleted still
 // counts, unless the whole git folder has been made anew.
 func (j *Judge) configBefore(w write, at place) (entries []gitconfig.Entry, existed bool, err error) {
-	if j.locate(w.Path, view{}).role == config && !within(at.gitDir, w.view.to) {
+	if j.locate(w.Path, view{}).role == config && !subtree.Within(at.gitDir, w.view.to) {
 		if entries, err = readConfig(w.Path); !isMissing(err) {
 			return entries, true, err
 		}
@@ -161,7 +162,7 @@ func (j *Judge) isSubmoduleTree(gitDir, value string, v view) bool {
 		return false
 	}
 	tree, _ := v.resolve(gitDir, value)
-	if tree != filepath.Join(gitDir, value) || within(gitDir, tree) || insideDotGit(tree) || j.locate(tree+"/_", v).role != noRole {
+	if tree != filepath.Join(gitDir, value) || subtree.Within(gitDir, tree) || insideDotGit(tree) || j.locate(tree+"/_", v).role != noRole {
 		return false
 	}
 	decision := j.policy.Write(tree + "/_")

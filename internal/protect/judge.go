@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/internal/subtree"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -208,20 +209,15 @@ func (j *Judge) isTopLevel(dir string) bool {
 // isOpened says that the user has allowed writing to path by naming it, or a
 // folder between it and anchor, where the protection starts.
 func (j *Judge) isOpened(path, anchor string) bool {
-	if decision := j.policy.Write(path); decision.Allowed && within(decision.Anchor, anchor) {
+	if decision := j.policy.Write(path); decision.Allowed && subtree.Within(decision.Anchor, anchor) {
 		return true
 	}
 	for _, root := range j.files().Writable {
-		if within(path, root.Path) && within(root.Path, anchor) && root.Path != j.policy.Workspace() {
+		if subtree.Within(path, root.Path) && subtree.Within(root.Path, anchor) && root.Path != j.policy.Workspace() {
 			return true
 		}
 	}
 	return false
-}
-
-// within says that path is dir or lies below it.
-func within(path, dir string) bool {
-	return dir != "" && strings.HasPrefix(path, dir) && (len(path) == len(dir) || path[len(dir)] == '/' || dir == "/")
 }
 
 // split is filepath.Dir and filepath.Base for a clean path, without cleaning.

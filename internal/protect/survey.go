@@ -8,6 +8,7 @@ import (
 
 	"github.com/jail-sandbox/jail/internal/display"
 	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/internal/subtree"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -53,7 +54,7 @@ func (j *Judge) surveyAround(path string) {
 	for above := dir; !j.survey.folders[above] && above != "/"; above, _ = split(above) {
 		j.surveyFolder(above)
 	}
-	if j.survey.shallowsDone || !within(dir, workspace) || insideDotGit(dir[len(workspace):]) {
+	if j.survey.shallowsDone || !subtree.Within(dir, workspace) || insideDotGit(dir[len(workspace):]) {
 		return
 	}
 	j.survey.shallowsDone = true
@@ -213,7 +214,7 @@ func (j *Judge) configTargets(gitDir, worktree string) []string {
 func (j *Judge) protectTarget(dir, target string, from origin) {
 	resolved := j.protectWay(dir, target, from)
 	// A link to a folder above itself would make the whole project read-only.
-	if _, known := j.survey.targets[resolved]; known || within(from.path, resolved) || !j.policy.Write(resolved).Allowed {
+	if _, known := j.survey.targets[resolved]; known || subtree.Within(from.path, resolved) || !j.policy.Write(resolved).Allowed {
 		return
 	}
 	put(&j.survey.targets, resolved, from)
@@ -223,7 +224,7 @@ func (j *Judge) protectTarget(dir, target string, from origin) {
 func (j *Judge) protectWay(dir, target string, from origin) (resolved string) {
 	resolved, way := view{}.resolve(dir, target)
 	for _, step := range way {
-		if !j.survey.ways[step].anchored && (step == from.path || !within(from.path, step)) {
+		if !j.survey.ways[step].anchored && (step == from.path || !subtree.Within(from.path, step)) {
 			put(&j.survey.ways, step, from)
 		}
 	}
@@ -254,5 +255,5 @@ func (o origin) forbids(w write) bool {
 	if o.anchored {
 		return true
 	}
-	return w.Op != Remove && !within(o.path, w.view.from) && view{}.has(o.path)
+	return w.Op != Remove && !subtree.Within(o.path, w.view.from) && view{}.has(o.path)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/jail-sandbox/jail/internal/display"
+	"github.com/jail-sandbox/jail/internal/subtree"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -127,12 +128,12 @@ func (j *Judge) rememberTooling(path string, decision profiles.Decision) {
 // vacatedBelow names a protected path below dir that the run has removed, if any.
 func (j *Judge) vacatedBelow(dir string) string {
 	for path := range j.tooling.vacated {
-		if path != dir && within(path, dir) {
+		if path != dir && subtree.Within(path, dir) {
 			return path
 		}
 	}
 	for path := range j.configs.former {
-		if within(path, dir) && !hasComponent(dir, j.files().DependencyFolders...) {
+		if subtree.Within(path, dir) && !hasComponent(dir, j.files().DependencyFolders...) {
 			return path
 		}
 	}

@@ -112,7 +112,9 @@ func (c *call) open() (*launcher.Sandbox, error) {
 	}
 	c.policy = c.policy.WithGrants(profiles.Grants{Write: c.runtime.planFolders()})
 	link := &front.Link{Approver: daemon.Person(c.policy.DataDir())}
-	box, err := launcher.NewFront(launcher.Config{Policy: c.policy, Session: c.session, Agent: c.agent}, link)
+	config := launcher.Config{Policy: c.policy, Session: c.session, Agent: c.agent}
+	link.Join(&config)
+	box, err := launcher.New(config)
 	c.gate = link.Gate
 	return box, err
 }

@@ -49,7 +49,8 @@ func (s *Server) prepare(ctx context.Context, caller *grant, request commandRequ
 	c := &command{server: s, line: request.Command, session: config.Session}
 	config.Warn = c.warnings.add
 	link := &front.Link{Approver: &s.desk, Reachable: s.desk.isAttended, Screening: front.ScreenAlways}
-	box, err := launcher.NewFront(config, link)
+	link.Join(&config)
+	box, err := launcher.New(config)
 	if err != nil {
 		leave()
 		return nil, err

@@ -137,8 +137,8 @@ func (t terms) checkNarrows(options profiles.Options) error {
 		return err
 	case autonomy(t.Mode) > autonomy(configured.Mode()):
 		return forbidden("a scoped token cannot switch from %s to the looser %s mode", configured.Mode(), t.Mode)
-	case configured.Limits().Timeout > 0 && t.Timeout.Duration > configured.Limits().Timeout:
-		limit, _ := configured.Limits().Timeout.MarshalText() // It never fails.
+	case configured.Settings().Sandbox.Limits.Timeout > 0 && t.Timeout.Duration > configured.Settings().Sandbox.Limits.Timeout:
+		limit, _ := configured.Settings().Sandbox.Limits.Timeout.MarshalText() // It never fails.
 		return forbidden("a scoped token cannot raise the timeout above the configured %s", limit)
 	}
 	return nil

@@ -41,7 +41,7 @@ func (s *Server) terminal(c *call) error {
 		if err != nil {
 			return err
 		}
-		if !policy.RemoteTerminal() {
+		if !*policy.Settings().Remote.Terminal {
 			return forbidden("a scoped token reaches a terminal only if the owner's settings have \"remote\": {\"terminal\": true}")
 		}
 	}

@@ -47,17 +47,17 @@ func encode(setup, becomeKeeper, becomeCommand Script) ([]byte, []*Step) {
 	point := func(word uintptr, to *Data, within uintptr) {
 		if to != nil {
 			target := dataStart + to.offset + within
-			copy(program[word:], bytesOf(&target))
-			nextRelocation += uintptr(copy(program[nextRelocation:], bytesOf(&word)))
+			copy(program[word:], BytesOf(&target))
+			nextRelocation += uintptr(copy(program[nextRelocation:], BytesOf(&word)))
 		}
 	}
-	copy(program, bytesOf(&keeper.Header{
+	copy(program, BytesOf(&keeper.Header{
 		Keeper: uint32(len(setup.steps)), Command: uint32(len(steps) - len(becomeCommand.steps)), End: uint32(len(steps)),
 		Relocations: uint32(e.relocations),
 	}))
 	for i, step := range steps {
 		at, encoded := headerSize+uintptr(i)*stepSize, step.encode()
-		copy(program[at:], bytesOf(&encoded))
+		copy(program[at:], BytesOf(&encoded))
 		for n, arg := range &step.args {
 			point(at+unsafe.Offsetof(encoded.Args)+uintptr(n)*wordSize, arg.data, arg.value)
 		}

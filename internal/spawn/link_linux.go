@@ -52,7 +52,7 @@ func (l *Link) SetUp(plan *Plan) error {
 		return os.NewSyscallError("write the keeper's program", cmp.Or(err, error(unix.ENOSPC)))
 	}
 	for fds := range slices.Chunk(append([]int{file}, plan.descriptors()...), keeper.MaxDescriptors) {
-		err := unix.Sendmsg(l.control, bytesOf(&keeper.Message{Kind: keeper.RequestKeep}), unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL)
+		err := unix.Sendmsg(l.control, BytesOf(&keeper.Message{Kind: keeper.RequestKeep}), unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL)
 		if err != nil && !errors.Is(err, unix.EPIPE) && !errors.Is(err, unix.ECONNRESET) {
 			return os.NewSyscallError(purposeDescriptors, err)
 		}
@@ -169,7 +169,7 @@ func (l *Link) Close() {
 func (l *Link) send(socket *int, m keeper.Message) error {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	if err := unix.Send(*socket, bytesOf(&m), unix.MSG_NOSIGNAL); err != nil {
+	if err := unix.Send(*socket, BytesOf(&m), unix.MSG_NOSIGNAL); err != nil {
 		return os.ErrProcessDone
 	}
 	return nil
@@ -186,7 +186,7 @@ func (l *Link) receive(socket *int) (received, error) {
 	event := received{fd: -1}
 	ancillary := make([]byte, unix.CmsgSpace(4)+unix.CmsgSpace(unix.SizeofUcred))
 	for {
-		n, ancillarySize, _, _, err := unix.Recvmsg(*socket, bytesOf(&event.Message), ancillary, unix.MSG_CMSG_CLOEXEC)
+		n, ancillarySize, _, _, err := unix.Recvmsg(*socket, BytesOf(&event.Message), ancillary, unix.MSG_CMSG_CLOEXEC)
 		switch {
 		// A keeper that left a request unread causes one reset, ahead of its last words.
 		case errors.Is(err, unix.EINTR), errors.Is(err, unix.ECONNRESET):

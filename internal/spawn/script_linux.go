@@ -33,9 +33,10 @@ type pointer struct {
 }
 
 // Copy makes Data of a value that holds no Go pointer.
-func Copy[T any](value T) *Data { return &Data{bytes: bytesOf(&value)} }
+func Copy[T any](value T) *Data { return &Data{bytes: BytesOf(&value)} }
 
-func bytesOf[T any](value *T) []byte {
+// BytesOf returns the memory that holds a value.
+func BytesOf[T any](value *T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value))
 }
 

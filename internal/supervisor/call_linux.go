@@ -104,10 +104,6 @@ func (c *call) write(address uint64, from []byte) error {
 	return c.copyMemory(unix.ProcessVMWritev, address, from)
 }
 
-func bytesOf[T any](value *T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value))
-}
-
 // readString reads a C string in pieces that stay within one page, since the
 // page after the string may not be mapped.
 func (c *call) readString(address uint64) (string, error) {

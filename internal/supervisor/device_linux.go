@@ -5,9 +5,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jail-sandbox/jail/internal/mounts"
 	"github.com/jail-sandbox/jail/internal/proctree"
 	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/internal/subtree"
 )
 
 var (
@@ -46,7 +46,7 @@ func (s *Supervisor) permitDevice(p *place, how opening) error {
 	switch {
 	case p.is(unix.S_IFCHR) && p.stat.Rdev == terminalMultiplexer:
 		return nil
-	case !mounts.Within(p.path, "/dev") || mounts.Within(p.path, "/dev/shm"):
+	case !subtree.Within(p.path, "/dev") || subtree.Within(p.path, "/dev/shm"):
 		s.report(sandbox.KindWrite, p.path, "devices work only from /dev", "")
 		return unix.EACCES
 	case !how.modifies():

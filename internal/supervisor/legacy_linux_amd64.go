@@ -1,6 +1,10 @@
 package supervisor
 
-import "golang.org/x/sys/unix"
+import (
+	"golang.org/x/sys/unix"
+
+	"github.com/jail-sandbox/jail/internal/spawn"
+)
 
 const nativeArch = unix.AUDIT_ARCH_X86_64
 
@@ -43,13 +47,13 @@ func (s *Supervisor) dispatchLegacy(c *call) (reply, bool) {
 
 func readSeconds(c *call, address uint64) (times [2]unix.Timespec, err error) {
 	var given unix.Utimbuf
-	err = c.read(address, bytesOf(&given))
+	err = c.read(address, spawn.BytesOf(&given))
 	return [2]unix.Timespec{{Sec: given.Actime}, {Sec: given.Modtime}}, err
 }
 
 func readMicroseconds(c *call, address uint64) (times [2]unix.Timespec, err error) {
 	var given [2]unix.Timeval
-	if err := c.read(address, bytesOf(&given)); err != nil {
+	if err := c.read(address, spawn.BytesOf(&given)); err != nil {
 		return times, err
 	}
 	for i, t := range given {

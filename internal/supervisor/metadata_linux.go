@@ -9,6 +9,7 @@ import (
 
 	"github.com/jail-sandbox/jail/internal/protect"
 	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/internal/spawn"
 )
 
 // Landlock has no say over these calls, so none of them may ever proceed.
@@ -155,7 +156,7 @@ func (s *Supervisor) chown(c *call, of subject, user, group int) reply {
 type timesReader func(c *call, address uint64) ([2]unix.Timespec, error)
 
 func readNanoseconds(c *call, address uint64) (times [2]unix.Timespec, err error) {
-	err = c.read(address, bytesOf(&times))
+	err = c.read(address, spawn.BytesOf(&times))
 	return times, err
 }
 

@@ -6,9 +6,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jail-sandbox/jail/internal/mounts"
 	"github.com/jail-sandbox/jail/internal/protect"
 	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/internal/subtree"
 )
 
 // An opening is the flags and mode of an open.
@@ -175,7 +175,7 @@ func (s *Supervisor) openFolder(p *place, how opening) reply {
 }
 
 func (s *Supervisor) permitListing(p *place) error {
-	if mounts.Within(p.path, "/dev") {
+	if subtree.Within(p.path, "/dev") {
 		return nil // The names of devices are no secret.
 	}
 	return s.permitRead(p.path)
@@ -195,7 +195,7 @@ func (s *Supervisor) openExisting(c *call, p *place, how opening) reply {
 			return outcome(err)
 		}
 	}
-	if !given && (how.reads() || mounts.Within(p.path, "/proc")) && isProcfs(p.fd) {
+	if !given && (how.reads() || subtree.Within(p.path, "/proc")) && isProcfs(p.fd) {
 		if !s.mayOpenProc(p, how.modifies()) {
 			return outcome(s.refuseProc(p, how))
 		}

@@ -4,6 +4,8 @@ import (
 	"errors"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/jail-sandbox/jail/internal/spawn"
 )
 
 // openat2 keeps its flags in memory, so a call that we let proceed may turn
@@ -14,7 +16,7 @@ func (s *Supervisor) openat2(c *call) reply {
 		return outcome(unix.ENOSYS)
 	}
 	var given unix.OpenHow
-	if c.args[3] != unix.SizeofOpenHow || c.read(c.args[2], bytesOf(&given)) != nil {
+	if c.args[3] != unix.SizeofOpenHow || c.read(c.args[2], spawn.BytesOf(&given)) != nil {
 		return proceed
 	}
 	how := openHow(given.Flags, given.Mode)

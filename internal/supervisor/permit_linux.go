@@ -5,14 +5,14 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jail-sandbox/jail/internal/mounts"
 	"github.com/jail-sandbox/jail/internal/protect"
 	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/internal/subtree"
 )
 
 // rule asks the judge, and explains a refusal.
 func (s *Supervisor) rule(change protect.Change) (protect.Ruling, error) {
-	if change.Op == protect.Create && mounts.Within(change.Path, "/proc") {
+	if change.Op == protect.Create && subtree.Within(change.Path, "/proc") {
 		return protect.Ruling{}, unix.ENOENT // No name can be made there.
 	}
 	ruling := s.judge.Judge(change)

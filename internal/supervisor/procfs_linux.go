@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jail-sandbox/jail/internal/mounts"
 	"github.com/jail-sandbox/jail/internal/proctree"
+	"github.com/jail-sandbox/jail/internal/subtree"
 )
 
 func isProcfs(fd int) bool {
@@ -48,7 +48,7 @@ func (s *Supervisor) selfLink(c *call, name string) (string, error) {
 func (s *Supervisor) mayOpenProc(p *place, writes bool) bool {
 	pid, ofProcess := procOwner(p.path)
 	switch {
-	case !mounts.Within(p.path, "/proc"):
+	case !subtree.Within(p.path, "/proc"):
 		return false // Another mount of procfs, whose pids we can't place.
 	case !ofProcess:
 		return !writes

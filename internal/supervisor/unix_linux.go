@@ -8,9 +8,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jail-sandbox/jail/internal/mounts"
 	"github.com/jail-sandbox/jail/internal/protect"
 	"github.com/jail-sandbox/jail/internal/sandbox"
+	"github.com/jail-sandbox/jail/internal/spawn"
+	"github.com/jail-sandbox/jail/internal/subtree"
 )
 
 // unixNames are the names that the run has bound.
@@ -54,7 +55,7 @@ func (s *Supervisor) isForeignSocket(p *place) bool {
 // inPrivateMount reports whether only the run can have made what is at a place.
 func (s *Supervisor) inPrivateMount(p *place) bool {
 	for _, dir := range s.PrivateDirs {
-		if mounts.Within(p.path, dir) {
+		if subtree.Within(p.path, dir) {
 			var top unix.Stat_t
 			here, _ := identifyFD(p.fd)
 			return unix.Fstatat(s.view.runRoot, "."+dir, &top, 0) == nil && top.Dev == here.device
@@ -82,7 +83,7 @@ func (s *Supervisor) datagramPair(c *call) reply {
 		return proceed
 	}
 	var theirs [2]int32
-	if err := c.write(c.args[3], bytesOf(&theirs)); err != nil {
+	if err := c.write(c.args[3], spawn.BytesOf(&theirs)); err != nil {
 		return outcome(err)
 	}
 	pair, err := unix.Socketpair(c.int(0), c.int(1)&^socketKindMask|unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, c.int(2))
@@ -98,7 +99,7 @@ func (s *Supervisor) datagramPair(c *call) reply {
 		}
 		theirs[i] = int32(number)
 	}
-	return outcome(c.write(c.args[3], bytesOf(&theirs)))
+	return outcome(c.write(c.args[3], spawn.BytesOf(&theirs)))
 }
 
 // unixPath is empty for an abstract name.

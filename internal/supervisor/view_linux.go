@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jail-sandbox/jail/internal/mounts"
+	"github.com/jail-sandbox/jail/internal/subtree"
 )
 
 const pathOnly = unix.O_PATH | unix.O_CLOEXEC
@@ -83,7 +83,7 @@ func ownPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
 
 func (s *Supervisor) rootFor(path string) int {
 	for _, private := range s.PrivateDirs {
-		if mounts.Within(path, private) {
+		if subtree.Within(path, private) {
 			return s.view.runRoot
 		}
 	}

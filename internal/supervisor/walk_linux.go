@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jail-sandbox/jail/internal/mounts"
+	"github.com/jail-sandbox/jail/internal/subtree"
 )
 
 // maxSymlinks is the kernel's own limit.
@@ -126,7 +126,7 @@ func (w *walker) follow(name string) (string, error) {
 	switch {
 	case dir == "/proc" && (name == "self" || name == "thread-self"):
 		return w.selfLink(w.call, name)
-	case !ofProcess && mounts.Within(dir, "/proc"):
+	case !ofProcess && subtree.Within(dir, "/proc"):
 		return w.view.readlink(w.dir, name)
 	case !ofProcess || !w.isMember(pid):
 		return "", unix.EACCES

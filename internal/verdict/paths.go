@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/jail-sandbox/jail/guard"
+	"github.com/jail-sandbox/jail/internal/subtree"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -82,10 +83,10 @@ func (j *judge) isExcepted(decision profiles.Decision, removes bool) bool {
 	switch decision.Ground {
 	case profiles.ProtectedTooling:
 		return removes && parent != j.policy.Workspace() || !exists(parent) && slices.ContainsFunc(j.made, func(dir string) bool {
-			return within(dir, parent) || within(parent, dir)
+			return subtree.Within(dir, parent) || subtree.Within(parent, dir)
 		})
 	case profiles.ProtectedGit:
-		return removes && !within(decision.Anchor, path.Join(j.policy.Workspace(), ".git"))
+		return removes && !subtree.Within(decision.Anchor, path.Join(j.policy.Workspace(), ".git"))
 	default:
 		return false
 	}
@@ -93,7 +94,7 @@ func (j *judge) isExcepted(decision profiles.Decision, removes bool) bool {
 
 // grantFor is the path itself, unless folders would have to be made for it.
 func grantFor(name string, decision profiles.Decision) string {
-	for dir := path.Dir(name); decision.Anchor != "" && within(dir, decision.Anchor) && !exists(dir); dir = path.Dir(dir) {
+	for dir := path.Dir(name); decision.Anchor != "" && subtree.Within(dir, decision.Anchor) && !exists(dir); dir = path.Dir(dir) {
 		name = dir
 	}
 	return name
@@ -131,9 +132,4 @@ func pathRule(tool, name string) string {
 		return ""
 	}
 	return tool + "(/" + name + ")"
-}
-
-func within(name, dir string) bool {
-	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(dir, "/"))
-	return ok && (rest == "" || rest[0] == '/')
 }

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/jail-sandbox/jail/guard"
+	"github.com/jail-sandbox/jail/internal/subtree"
 )
 
 // candidates returns the resolved paths that stand for a file.
@@ -60,7 +61,7 @@ func isFreeOfLinks(name, workspace string) bool {
 		return false
 	}
 	end := 0
-	if within(name, workspace) {
+	if subtree.Within(name, workspace) {
 		end = len(workspace)
 	}
 	var target [1]byte

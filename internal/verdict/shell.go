@@ -21,7 +21,7 @@ func Shell(policy *profiles.Policy, analysis *guard.Analysis) Result {
 // Excluded reports whether the whole action may run outside the sandbox. An
 // entry with no wildcard names a command with any further arguments.
 func Excluded(policy *profiles.Policy, analysis *guard.Analysis) bool {
-	specifiers := slices.Clone(policy.Sandbox().ExcludedCommands)
+	specifiers := slices.Clone(policy.Settings().Sandbox.ExcludedCommands)
 	for i, entry := range specifiers {
 		if inner, ok := strings.CutPrefix(entry, profiles.ToolBash+"("); ok {
 			specifiers[i] = strings.TrimSuffix(inner, ")")

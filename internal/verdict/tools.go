@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/jail-sandbox/jail/guard"
+	"github.com/jail-sandbox/jail/internal/allowlist"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -79,8 +80,8 @@ func Fetch(policy *profiles.Policy, address string) Result {
 	j := newJudge(policy)
 	j.subject = text(address)
 	host, port, ok := endpoint(address)
-	entry, err := profiles.ParseHostPattern(net.JoinHostPort(host, strconv.Itoa(int(port))))
-	if !ok || err != nil || entry.Kind == profiles.HostWildcard {
+	entry, err := allowlist.Parse(net.JoinHostPort(host, strconv.Itoa(int(port))))
+	if !ok || err != nil || entry.Kind == allowlist.Wildcard {
 		j.add(Reason{Verdict: Deny, Rule: "bad URL", Source: builtIn, Message: "write an http:// or https:// URL with one host"})
 		return j.Result
 	}

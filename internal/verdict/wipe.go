@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/jail-sandbox/jail/guard"
+	"github.com/jail-sandbox/jail/internal/subtree"
 )
 
 // wipe asks before the removal of a tree that can't be made again.
@@ -47,9 +48,9 @@ func (j *judge) precious(name string) string {
 	switch {
 	case name == "/":
 		return "everything"
-	case home != "" && within(home, name):
+	case home != "" && subtree.Within(home, name):
 		return "the home directory"
-	case within(workspace, name):
+	case subtree.Within(workspace, name):
 		return "the whole workspace"
 	case name == path.Join(workspace, ".git"):
 		return "the repository and its history"

@@ -26,7 +26,7 @@ const builtIn = "built-in"
 
 func answer(policy *profiles.Policy, action, target string, d profiles.Decision) Answer {
 	a := Answer{Action: action, Target: target, Allowed: d.Allowed, Rule: d.Rule, Source: d.Source, Fix: d.Fix}
-	if !policy.Sandbox().Enabled {
+	if !*policy.Settings().Sandbox.Enabled {
 		a.Note = "sandbox.enabled is false, so commands are not held to this"
 	}
 	return a

@@ -1,4 +1,5 @@
-package profiles
+// Package builtin holds the profiles that come with jail.
+package builtin
 
 import (
 	"embed"
@@ -7,8 +8,8 @@ import (
 	"github.com/jail-sandbox/jail/internal/jsonc"
 )
 
-//go:embed builtin/*.jsonc
-var builtInFiles embed.FS
+//go:embed *.jsonc
+var files embed.FS
 
 // A Profile is a built-in settings file.
 type Profile struct {
@@ -19,10 +20,10 @@ type Profile struct {
 	Text string
 }
 
-// BuiltIn lists the built-in profiles by name.
-func BuiltIn() []Profile {
+// All lists the built-in profiles by name.
+func All() []Profile {
 	var all []Profile
-	for _, name := range builtInNames() {
+	for _, name := range Names() {
 		profile, _ := Lookup(name)
 		all = append(all, profile)
 	}
@@ -31,17 +32,18 @@ func BuiltIn() []Profile {
 
 // Lookup returns a built-in profile, or an error that lists them.
 func Lookup(name string) (Profile, error) {
-	data, err := builtInFiles.ReadFile("builtin/" + name + ".jsonc")
+	data, err := files.ReadFile(name + ".jsonc")
 	if err != nil {
-		return Profile{}, jsonc.Choose(name, builtInNames())
+		return Profile{}, jsonc.Choose(name, Names())
 	}
 	first, _, _ := strings.Cut(string(data), "\n")
 	return Profile{name, strings.TrimPrefix(first, "// "), string(data)}, nil
 }
 
-func builtInNames() []string {
+// Names lists the built-in profiles.
+func Names() []string {
 	// The folder is embedded, so reading it can't fail.
-	entries, _ := builtInFiles.ReadDir("builtin")
+	entries, _ := files.ReadDir(".")
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = strings.TrimSuffix(entry.Name(), ".jsonc")

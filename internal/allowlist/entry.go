@@ -1,4 +1,5 @@
-package profiles
+// Package allowlist is the grammar of an entry that names hosts.
+package allowlist
 
 import (
 	"errors"
@@ -13,59 +14,60 @@ import (
 	"github.com/jail-sandbox/jail/internal/hostname"
 )
 
-// HostKind says how closely an allowlist entry names a host.
-type HostKind uint8
+// Kind says how closely an allowlist entry names a host.
+type Kind uint8
 
 // The kinds of entry, from the loosest to the closest.
 const (
-	HostWildcard HostKind = iota + 1
-	HostName
-	HostAddress
+	Wildcard Kind = iota + 1
+	Name
+	Address
 )
 
-// A HostPattern is one entry of an allowlist.
-type HostPattern struct {
+// An Entry is one line of an allowlist.
+type Entry struct {
 	// Host is normalised: a name, "*.example.com", "*" or an IP address.
 	Host string
 	// Port is 0 for any port.
 	Port uint16
-	Kind HostKind
+	Kind Kind
 }
 
-// ParseHostPattern reads an exact host, "*.example.com", "*" or an IP address,
+// Parse reads an exact host, "*.example.com", "*" or an IP address,
 // each with an optional ":port". An IPv6 address needs brackets to take a port.
-func ParseHostPattern(entry string) (HostPattern, error) {
-	pattern, err := parseHostPattern(entry, false)
+func Parse(entry string) (Entry, error) {
+	pattern, err := parse(entry, false)
 	if err != nil {
-		return HostPattern{}, fmt.Errorf("bad host %q: %w", entry, err)
+		return Entry{}, fmt.Errorf("bad host %q: %w", entry, err)
 	}
 	return pattern, nil
 }
 
-// parseHostPattern takes a * inside a label too if inLabels is set, as
-// WebFetch rules do.
-func parseHostPattern(entry string, inLabels bool) (HostPattern, error) {
+// ParseDomainRule is [Parse] for a WebFetch rule, which takes a * inside a label too.
+func ParseDomainRule(entry string) (Entry, error) { return parse(entry, true) }
+
+func parse(entry string, inLabels bool) (Entry, error) {
 	if strings.ContainsAny(entry, "/@") {
-		return HostPattern{}, errors.New("give a host with no scheme, user, path or address range, such as example.com:443")
+		return Entry{}, errors.New("give a host with no scheme, user, path or address range, such as example.com:443")
 	}
 	host, port, err := splitPort(entry)
 	if err != nil {
-		return HostPattern{}, err
+		return Entry{}, err
 	}
 	if host == "*" {
-		return HostPattern{host, port, HostWildcard}, nil
+		return Entry{host, port, Wildcard}, nil
 	}
 	if strings.Contains(host, "*") {
 		host, err = normalizeWildcard(host, inLabels)
-		return HostPattern{host, port, HostWildcard}, err
+		return Entry{host, port, Wildcard}, err
 	}
 	if host, err = hostname.Normalize(host); err != nil {
-		return HostPattern{}, withoutHost(err)
+		return Entry{}, withoutHost(err)
 	}
 	if _, ok := hostname.Address(host); ok {
-		return HostPattern{host, port, HostAddress}, nil
+		return Entry{host, port, Address}, nil
 	}
-	return HostPattern{host, port, HostName}, nil
+	return Entry{host, port, Name}, nil
 }
 
 // withoutHost drops the repetition of the host from a normalisation error.
@@ -125,19 +127,20 @@ func normalizeWildcard(host string, inLabels bool) (string, error) {
 
 // Matches reports whether the entry covers a host, in any spelling. Port 0
 // asks whether it does so on any port.
-func (h HostPattern) Matches(host string, port uint16) bool {
+func (e Entry) Matches(host string, port uint16) bool {
 	host, err := hostname.Normalize(host)
-	return err == nil && (h.Port == 0 || port == 0 || h.Port == port) && h.matchesNormal(host)
+	return err == nil && (e.Port == 0 || port == 0 || e.Port == port) && e.MatchesNormal(host)
 }
 
-func (h HostPattern) matchesNormal(host string) bool {
-	if h.Kind != HostWildcard || h.Host == "*" {
-		return h.Host == host || h.Host == "*"
+// MatchesNormal is [Entry.Matches] for a normalised host, on any port.
+func (e Entry) MatchesNormal(host string) bool {
+	if e.Kind != Wildcard || e.Host == "*" {
+		return e.Host == host || e.Host == "*"
 	}
 	if _, ok := hostname.Address(host); ok {
 		return false
 	}
-	domain, leading := strings.CutPrefix(h.Host, "*.")
+	domain, leading := strings.CutPrefix(e.Host, "*.")
 	labels := strings.Count(domain, ".")
 	extra := strings.Count(host, ".") - labels
 	if extra < 0 || leading != (extra > 0) {
@@ -152,9 +155,9 @@ func (h HostPattern) matchesNormal(host string) bool {
 }
 
 // String returns the entry in its normal form.
-func (h HostPattern) String() string {
-	if h.Port == 0 {
-		return h.Host
+func (e Entry) String() string {
+	if e.Port == 0 {
+		return e.Host
 	}
-	return net.JoinHostPort(h.Host, strconv.Itoa(int(h.Port)))
+	return net.JoinHostPort(e.Host, strconv.Itoa(int(e.Port)))
 }
