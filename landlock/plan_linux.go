@@ -22,6 +22,7 @@ type plan struct {
 	files      profiles.FileRules
 	supervised bool
 	mounts     mounts.Plan
+	early      *earlyRules
 }
 
 // newPlan uses namespaces unless noNamespaces says why not.

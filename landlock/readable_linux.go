@@ -63,19 +63,24 @@ func (b boundaries) within(prefix string) boundaries {
 }
 
 func (p *plan) grantReadable(grant granter) error {
-	w := treeWalker{grant: grant}
+	w := treeWalker{grant: grant, skipsEtc: p.early != nil}
 	w.visit(unix.AT_FDCWD, "", "/", p.boundaries(), len(p.files.ReadOnlyWithin) == 0)
+	return w.wait()
+}
+
+type treeWalker struct {
+	grant    granter
+	skipsEtc bool
+	helpers  sync.WaitGroup
+	failure  atomic.Pointer[error]
+}
+
+func (w *treeWalker) wait() error {
 	w.helpers.Wait()
 	if failure := w.failure.Load(); failure != nil {
 		return *failure
 	}
 	return nil
-}
-
-type treeWalker struct {
-	grant   granter
-	helpers sync.WaitGroup
-	failure atomic.Pointer[error]
 }
 
 func (w *treeWalker) fail(err error) { w.failure.Store(&err) }
@@ -101,6 +106,9 @@ func (w *treeWalker) grantWhole(parent int, dir, name string) {
 // visit is given the boundaries of the parent, whose path is dir.
 func (w *treeWalker) visit(parent int, dir, name string, around boundaries, readable bool) {
 	prefix := dir + strings.TrimSuffix(name, "/") + "/"
+	if w.skipsEtc && prefix == etc {
+		return
+	}
 	below, closed := around.within(prefix), false
 	for ; len(below) > 0 && below[0].prefix == prefix; below = below[1:] {
 		closed = closed || below[0].closes
@@ -134,7 +142,7 @@ func (w *treeWalker) visit(parent int, dir, name string, around boundaries, read
 	}
 }
 
-// visitEntries closes dir. A large folder, such as root's /etc, goes to another core.
+// visitEntries closes dir. A large folder goes to another core.
 func (w *treeWalker) visitEntries(dir int, prefix string, below boundaries) {
 	const large = 48
 	entries := list(dir)

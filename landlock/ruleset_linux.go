@@ -60,6 +60,9 @@ func (p *plan) handled() ll.Config {
 }
 
 func (p *plan) newRuleset() (int, error) {
+	if p.early != nil {
+		return p.early.ruleset, nil
+	}
 	ruleset, _, err := p.handled().NewRulesetFD()
 	if err != nil {
 		return -1, fmt.Errorf("create the Landlock ruleset: %w", err)
@@ -83,8 +86,16 @@ func (p *plan) writeRights() uint64 {
 type granter func(fd int, dir, name string, rights uint64) error
 
 func (p *plan) grant(ruleset int) error {
+	err := p.eachRule(p.granterFor(ruleset))
+	if p.early != nil {
+		err = errors.Join(err, <-p.early.done)
+	}
+	return err
+}
+
+func (p *plan) granterFor(ruleset int) granter {
 	handled := uint64(p.handled().HandledAccessFS)
-	return p.eachRule(func(fd int, dir, name string, rights uint64) error {
+	return func(fd int, dir, name string, rights uint64) error {
 		rule := llsyscall.PathBeneathAttr{AllowedAccess: rights & handled, ParentFd: fd}
 		if rule.AllowedAccess == 0 {
 			return nil
@@ -101,7 +112,7 @@ func (p *plan) grant(ruleset int) error {
 			return fmt.Errorf("add a Landlock rule for %s%s: %w", dir, name, err)
 		}
 		return nil
-	})
+	}
 }
 
 func (p *plan) eachRule(grant granter) error {

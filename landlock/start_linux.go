@@ -46,6 +46,7 @@ func (b backend) Start(spec *sandbox.Spec) (sandbox.Process, error) {
 			if err != nil {
 				return linuxrun.Launch{}, err
 			}
+			p.early = p.takeEarlyRules()
 			ruleset, err := p.newRuleset()
 			if err != nil {
 				return linuxrun.Launch{}, err

@@ -53,15 +53,6 @@ var homeSecrets = []string{
 // linkedStores are the stores whose files dotfile managers link one by one.
 var linkedStores = []string{".ssh", ".aws", ".gnupg", ".kube", ".config/gh"}
 
-// systemSecrets are the secret stores outside any home directory.
-var systemSecrets = []string{
-	"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/master.passwd", "/etc/security/opasswd",
-	"/etc/sudoers", "/etc/sudoers.d", "/etc/krb5.keytab", "/etc/ssl/private", "/etc/pki/tls/private",
-	"/etc/ssh/ssh_host_rsa_key", "/etc/ssh/ssh_host_ecdsa_key", "/etc/ssh/ssh_host_ed25519_key",
-	"/etc/wireguard", "/etc/NetworkManager/system-connections", "/etc/kubernetes", "/etc/rancher",
-	"/run/secrets", "/run/credentials", "/Library/Keychains/System.keychain",
-}
-
 // A relocation is a variable that names a file or folder, and a path below it.
 type relocation struct{ variable, below string }
 

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/jail-sandbox/jail/internal/builtin"
 )
 
 // An origin is a rule and where it comes from.
@@ -49,7 +51,7 @@ func (l *loader) markDefaults() {
 	for _, home := range l.homes {
 		l.markHome(home)
 	}
-	for _, path := range systemSecrets {
+	for _, path := range builtin.SystemSecrets {
 		l.hide(l.tree.trust(nil, path), &originSecret)
 	}
 	l.eachRelocated(relocatedSecrets, func(n *node) { l.hide(n, &originSecret) })

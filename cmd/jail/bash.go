@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/jail-sandbox/jail/internal/backends"
 	"github.com/jail-sandbox/jail/internal/display"
 	"github.com/jail-sandbox/jail/internal/runtimes"
 	"github.com/jail-sandbox/jail/internal/runtimes/dropin"
@@ -19,6 +20,7 @@ func isDropIn(name string) bool {
 
 // runAsBash is jail under the name jail-bash.
 func runAsBash(args []string) error {
+	backends.Anticipate("", false)
 	plan, err := dropin.Prepare(args)
 	if err != nil {
 		return likeBash(err)

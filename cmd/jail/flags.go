@@ -44,23 +44,23 @@ func (f *runFlags) register(set *pflag.FlagSet) {
 
 	set.StringVar(&f.workspace, "workspace", "", "the project's `DIR` (default: the nearest folder with .git or .jail)")
 	set.StringVar(&f.settingsFile, "settings", "", "a further settings `FILE`")
-	set.StringArrayVarP(&f.settings.Profiles, "profile", "p", nil, "apply the built-in profile `NAME` (see 'jail profile list')")
+	set.VarP((*repeated)(&f.settings.Profiles), "profile", "p", "apply the built-in profile `NAME` (see 'jail profile list')")
 	set.StringVar((*string)(&permissions.DefaultMode), "mode", "", "the `MODE`: default, strict, dontAsk, plan, auto or bypassPermissions")
 
-	set.StringArrayVar(&files.AllowWrite, "allow-write", nil, "let the command change `PATH`")
-	set.StringArrayVar(&files.DenyWrite, "deny-write", nil, "keep `PATH` read-only")
-	set.StringArrayVar(&files.AllowRead, "allow-read", nil, "let the command read `PATH` in a secret store")
-	set.StringArrayVar(&files.DenyRead, "deny-read", nil, "keep `PATH` unreadable")
-	set.StringArrayVar(&network.AllowedDomains, "allow-domain", nil, "allow `ENTRY`: a host, *.domain, * or an IP address, with an optional :port")
-	set.StringArrayVar(&network.DeniedDomains, "deny-domain", nil, "refuse `ENTRY`, whatever allows it")
+	set.Var((*repeated)(&files.AllowWrite), "allow-write", "let the command change `PATH`")
+	set.Var((*repeated)(&files.DenyWrite), "deny-write", "keep `PATH` read-only")
+	set.Var((*repeated)(&files.AllowRead), "allow-read", "let the command read `PATH` in a secret store")
+	set.Var((*repeated)(&files.DenyRead), "deny-read", "keep `PATH` unreadable")
+	set.Var((*repeated)(&network.AllowedDomains), "allow-domain", "allow `ENTRY`: a host, *.domain, * or an IP address, with an optional :port")
+	set.Var((*repeated)(&network.DeniedDomains), "deny-domain", "refuse `ENTRY`, whatever allows it")
 	set.Func("allow-local-port", "allow port `N` on the host's loopback", appendPort(&network.AllowLocalPorts))
 	set.Func("publish", "make the run's `PORT` reachable from the host's loopback", appendPort(&network.PublishPorts))
-	set.StringArrayVar(&network.AllowUnixSockets, "allow-unix-socket", nil, "allow the host's Unix socket at `PATH`")
-	set.StringArrayVar(&sandbox.Env.Keep, "keep-env", nil, "pass on the variable `NAME` although it looks like a credential")
+	set.Var((*repeated)(&network.AllowUnixSockets), "allow-unix-socket", "allow the host's Unix socket at `PATH`")
+	set.Var((*repeated)(&sandbox.Env.Keep), "keep-env", "pass on the variable `NAME` although it looks like a credential")
 	set.Func("env", "set `NAME=VALUE` for the command", f.setVariable)
-	set.StringArrayVar(&permissions.Allow, "allow", nil, "allow what `RULE` matches, such as 'Bash(npm test *)'")
-	set.StringArrayVar(&permissions.Ask, "ask", nil, "ask before what `RULE` matches")
-	set.StringArrayVar(&permissions.Deny, "deny", nil, "refuse what `RULE` matches")
+	set.Var((*repeated)(&permissions.Allow), "allow", "allow what `RULE` matches, such as 'Bash(npm test *)'")
+	set.Var((*repeated)(&permissions.Ask), "ask", "ask before what `RULE` matches")
+	set.Var((*repeated)(&permissions.Deny), "deny", "refuse what `RULE` matches")
 
 	set.StringVar(&sandbox.Backend, "backend", "", "the back end's `NAME`: auto, landlock, bwrap or seatbelt")
 	set.BoolVar(&f.noNamespaces, "no-namespaces", false, "behave as in a locked-down container")
@@ -120,6 +120,18 @@ func (f *runFlags) setTrust(text string) error {
 	f.trust = &score
 	return nil
 }
+
+// repeated is pflag's string array, less the 4 KB that it takes to print each default.
+type repeated []string
+
+func (r *repeated) Set(value string) error {
+	*r = append(*r, value)
+	return nil
+}
+
+func (r *repeated) String() string { return strings.Join(*r, ",") }
+
+func (*repeated) Type() string { return "stringArray" }
 
 func appendPort(ports *[]uint16) func(string) error {
 	return func(text string) error {

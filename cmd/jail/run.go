@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/jail-sandbox/jail/internal/approval"
+	"github.com/jail-sandbox/jail/internal/backends"
 	"github.com/jail-sandbox/jail/internal/daemon"
 	"github.com/jail-sandbox/jail/internal/display"
 	"github.com/jail-sandbox/jail/internal/foreground"
@@ -23,6 +24,7 @@ func beginForeground() context.Context { return foreground.Begin(context.Backgro
 
 // run runs the command, and returns the error that ends jail as it ended.
 func (r *runRequest) run(ctx context.Context) error {
+	backends.Anticipate(r.settings.Sandbox.Backend, r.noNamespaces)
 	policy, err := r.policy()
 	if err != nil {
 		return r.failEarly(err)

@@ -2,6 +2,7 @@
 package backends
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -40,6 +41,16 @@ func Candidates(setting string, noNamespaces bool) ([]sandbox.Backend, error) {
 		}
 	}
 	return candidates, nil
+}
+
+// Anticipate tells the likeliest back end that a run is about to start.
+func Anticipate(setting string, noNamespaces bool) {
+	// The run itself reports an error.
+	if candidates, _ := Candidates(cmp.Or(setting, "auto"), noNamespaces); len(candidates) > 0 {
+		if first, ok := candidates[0].(sandbox.Anticipator); ok {
+			first.Anticipate()
+		}
+	}
 }
 
 func landlockCeiling() (int, error) {

@@ -1,4 +1,4 @@
-// Package builtin holds the profiles that come with jail.
+// Package builtin holds the profiles, and the list of system secrets, that come with jail.
 package builtin
 
 import (

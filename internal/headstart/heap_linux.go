@@ -1,9 +1,8 @@
 package headstart
 
 import (
+	"syscall"
 	"unsafe"
-
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -22,5 +21,14 @@ func useHugePage() {
 	top := uintptr(unsafe.Pointer(&padding[0][0])) + ownPages
 	next := (top + hugePage) &^ (hugePage - 1)
 	padding[1] = make([]byte, next-top+ownPages)
-	_, _, _ = unix.RawSyscall(unix.SYS_MADVISE, next, hugePage, unix.MADV_HUGEPAGE)
+	_, _, _ = syscall.RawSyscall(syscall.SYS_MADVISE, next, hugePage, syscall.MADV_HUGEPAGE)
+}
+
+// growStack grows the stack once, while it is shallow. Each later growth would
+// read the tables of every function on it, which are not yet in memory.
+//
+//go:noinline
+func growStack(index int) byte {
+	var frame [24 << 10]byte
+	return frame[index]
 }

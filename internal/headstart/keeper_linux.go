@@ -1,12 +1,9 @@
 package headstart
 
 import (
-	"bytes"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"github.com/jail-sandbox/jail/internal/keeper"
-	"github.com/jail-sandbox/jail/internal/seccomp"
 )
 
 // The kernel builds a run's namespaces on another core while jail loads its
@@ -20,6 +17,7 @@ func init() { //nolint:gochecknoinits // It must come before the other packages'
 		keeper.Reserve(keeper.UnderReaper)
 	}
 	useHugePage()
+	growStack(0)
 }
 
 // Abandon must be called before jail exits, so that no process is left behind.
@@ -27,35 +25,41 @@ func Abandon() { keeper.DiscardSpare() }
 
 // isNested spares an outer jail from refusing namespaces that are not needed.
 func isNested() bool {
-	policy, err := unix.PrctlRetInt(seccomp.EnclosingPrctl, 0, 0, 0, 0)
-	if err != nil || policy == 0 {
+	policy, _, errno := syscall.RawSyscall6(syscall.SYS_PRCTL, keeper.EnclosingPrctl, 0, 0, 0, 0, 0)
+	if errno != 0 || policy == 0 {
 		return false
 	}
-	_ = unix.Close(policy)
+	_ = syscall.Close(int(policy))
 	return true
 }
 
 // commandLine returns the start of os.Args, which does not exist yet.
-func commandLine() [][]byte {
-	fd, err := unix.Open("/proc/self/cmdline", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+func commandLine() (args []string) {
+	fd, err := syscall.Open("/proc/self/cmdline", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		return nil
 	}
-	defer unix.Close(fd)
+	defer syscall.Close(fd)
 	buffer := make([]byte, 1024)
-	n, _ := unix.Read(fd, buffer)
-	return bytes.Split(buffer[:max(n, 0)], []byte{0})
+	n, _ := syscall.Read(fd, buffer)
+	for start, end := 0, 0; end < n; end++ {
+		if buffer[end] == 0 {
+			args, start = append(args, string(buffer[start:end])), end+1
+		}
+	}
+	return args
 }
 
-func guessRun(args [][]byte) (runs, namespaces bool) {
-	if len(args) < 2 || bytes.HasSuffix(args[0], []byte("jail-bash")) {
+func guessRun(args []string) (runs, namespaces bool) {
+	const dropIn = "jail-bash"
+	if len(args) < 2 || args[0][max(0, len(args[0])-len(dropIn)):] == dropIn {
 		return len(args) > 1, true
 	}
 	namespaces = true
 	for _, arg := range args[1:] {
-		switch string(arg) {
+		switch arg {
 		case "--", "-c":
-			return bytes.HasPrefix(args[1], []byte("-")), namespaces
+			return args[1] != "" && args[1][0] == '-', namespaces
 		case "--no-namespaces":
 			namespaces = false
 		case "bwrap", "--backend=bwrap":

@@ -1,7 +1,7 @@
 package headstart
 
 import (
-	"bytes"
+	"strings"
 	"testing"
 )
 
@@ -16,7 +16,7 @@ func TestGuessRun(t *testing.T) {
 		"jail --help":                  {false, false},
 		"jail check -- true":           {false, true},
 	} {
-		if runs, namespaces := guessRun(bytes.Fields([]byte(line))); [2]bool{runs, namespaces} != want {
+		if runs, namespaces := guessRun(strings.Fields(line)); [2]bool{runs, namespaces} != want {
 			t.Errorf("%s: runs %v, namespaces %v; want %v", line, runs, namespaces, want)
 		}
 	}

@@ -4,8 +4,6 @@ import (
 	"runtime"
 	"syscall"
 	"unsafe"
-
-	"golang.org/x/sys/unix"
 )
 
 // Mode says where a keeper lives.
@@ -30,18 +28,18 @@ type child struct {
 	commandEnded     bool
 
 	message Message
-	iovec   unix.Iovec
-	packet  unix.Msghdr
+	iovec   syscall.Iovec
+	packet  syscall.Msghdr
 	rights  struct {
-		unix.Cmsghdr
+		syscall.Cmsghdr
 		fds [MaxDescriptors]int32
 	}
-	polls      [3]unix.PollFd
+	polls      [3]pollFD
 	status     syscall.WaitStatus
 	signals    signalSet
 	action     signalAction
 	signalInfo [128]byte
-	noWait     unix.Timespec
+	noWait     syscall.Timespec
 	entries    [4096]byte
 }
 
@@ -52,7 +50,7 @@ func Fork(mode Mode, theirs Sockets) (int, error) {
 	c.iovec.Base = (*byte)(unsafe.Pointer(&c.message))
 	c.iovec.SetLen(int(MessageSize))
 	c.packet.Iov = &c.iovec
-	c.packet.SetIovlen(1)
+	c.packet.Iovlen = 1
 	c.packet.Control = (*byte)(unsafe.Pointer(&c.rights))
 	pid, errno := c.fork()
 	runtime.KeepAlive(c)
@@ -69,16 +67,16 @@ func Fork(mode Mode, theirs Sockets) (int, error) {
 //go:norace
 //go:noinline
 func (c *child) fork() (uintptr, syscall.Errno) {
-	flags := uintptr(unix.SIGCHLD)
+	flags := uintptr(syscall.SIGCHLD)
 	if c.mode == OwnNamespaces {
-		flags |= unix.CLONE_NEWUSER | unix.CLONE_NEWPID
+		flags |= syscall.CLONE_NEWUSER | syscall.CLONE_NEWPID
 	}
 	c.signals = ^signalSet(0)
 	mask := uintptr(unsafe.Pointer(&c.signals))
-	do(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, mask, mask, signalSetSize)
-	pid, errno := call(unix.SYS_CLONE, flags, 0, 0, 0)
+	do(syscall.SYS_RT_SIGPROCMASK, setSignalMask, mask, mask, signalSetSize)
+	pid, errno := call(syscall.SYS_CLONE, flags, 0, 0, 0)
 	if errno != 0 || pid != 0 {
-		do(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, mask, 0, signalSetSize)
+		do(syscall.SYS_RT_SIGPROCMASK, setSignalMask, mask, 0, signalSetSize)
 		return pid, errno
 	}
 	c.settle()
@@ -96,12 +94,12 @@ func (c *child) fork() (uintptr, syscall.Errno) {
 				c.sweep() // The reaper may be dead too.
 			}
 			exit()
-		case c.packet.Flags&unix.MSG_CTRUNC != 0:
-			c.fail(TaskDescriptors, unix.EMFILE)
+		case c.packet.Flags&syscall.MSG_CTRUNC != 0:
+			c.fail(TaskDescriptors, syscall.EMFILE)
 		case c.message.Kind == RequestSetUp:
 			c.load(uintptr(c.message.A))
 			c.run(0, c.header().Keeper)
-			self, _ := call(unix.SYS_GETPID, 0, 0, 0, 0)
+			self, _ := call(syscall.SYS_GETPID, 0, 0, 0, 0)
 			c.send(ControlFD, EventReady, int32(self), 0, -1)
 		case c.message.Kind == RequestStart:
 			c.run(c.header().Keeper, c.header().Command)
@@ -121,19 +119,19 @@ func (c *child) fork() (uintptr, syscall.Errno) {
 //go:norace
 func (c *child) settle() {
 	if c.factory == ControlFD {
-		c.factory, _ = call(unix.SYS_DUP, c.factory, 0, 0, 0)
+		c.factory, _ = call(syscall.SYS_DUP, c.factory, 0, 0, 0)
 	}
-	do(unix.SYS_DUP3, c.control, ControlFD, 0, 0)
-	do(unix.SYS_DUP3, c.factory, FactoryFD, 0, 0)
+	do(syscall.SYS_DUP3, c.control, ControlFD, 0, 0)
+	do(syscall.SYS_DUP3, c.factory, FactoryFD, 0, 0)
 	c.control = ControlFD
-	if _, errno := call(unix.SYS_CLOSE_RANGE, exitsFD, ^uintptr(0), 0, 0); errno != 0 {
+	if _, errno := call(sysCloseRange, exitsFD, ^uintptr(0), 0, 0); errno != 0 {
 		c.fail(TaskDescriptors, errno)
 	}
 	c.resetSignalHandlers()
 	if c.mode == OwnNamespaces {
-		do(unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0)
+		do(syscall.SYS_PRCTL, syscall.PR_SET_PDEATHSIG, uintptr(syscall.SIGKILL), 0, 0)
 		// These are the slow ones, which the parent need not wait for.
-		if _, errno := call(unix.SYS_UNSHARE, unix.CLONE_NEWNS|unix.CLONE_NEWNET|unix.CLONE_NEWIPC, 0, 0, 0); errno != 0 {
+		if _, errno := call(syscall.SYS_UNSHARE, syscall.CLONE_NEWNS|syscall.CLONE_NEWNET|syscall.CLONE_NEWIPC, 0, 0, 0); errno != 0 {
 			c.fail(TaskNamespaces, errno)
 		}
 	}
@@ -152,12 +150,12 @@ func (c *child) fail(what int32, errno syscall.Errno) {
 //go:norace
 func (c *child) send(socket uintptr, kind Kind, a, b, fd int32) {
 	c.message = Message{Kind: kind, A: a, B: b}
-	c.rights.Level, c.rights.Type, c.rights.Len = unix.SOL_SOCKET, unix.SCM_RIGHTS, unix.SizeofCmsghdr+4
+	c.rights.Level, c.rights.Type, c.rights.Len = syscall.SOL_SOCKET, syscall.SCM_RIGHTS, syscall.SizeofCmsghdr+4
 	c.rights.fds[0], c.packet.Controllen = fd, 0
 	if fd >= 0 {
 		c.packet.Controllen = c.rights.Len
 	}
-	do(unix.SYS_SENDMSG, socket, uintptr(unsafe.Pointer(&c.packet)), unix.MSG_NOSIGNAL, 0)
+	do(syscall.SYS_SENDMSG, socket, uintptr(unsafe.Pointer(&c.packet)), syscall.MSG_NOSIGNAL, 0)
 }
 
 // receive reports false if jail has hung up.
@@ -165,8 +163,8 @@ func (c *child) send(socket uintptr, kind Kind, a, b, fd int32) {
 //go:nosplit
 //go:norace
 func (c *child) receive(socket uintptr) bool {
-	c.packet.Controllen = unix.SizeofCmsghdr + 4*MaxDescriptors
-	n, _ := call(unix.SYS_RECVMSG, socket, uintptr(unsafe.Pointer(&c.packet)), 0, 0)
+	c.packet.Controllen = syscall.SizeofCmsghdr + 4*MaxDescriptors
+	n, _ := call(syscall.SYS_RECVMSG, socket, uintptr(unsafe.Pointer(&c.packet)), 0, 0)
 	return n == MessageSize
 }
 
@@ -187,6 +185,6 @@ func do(trap, a, b, c, d uintptr) { _, _, _ = syscall.RawSyscall6(trap, a, b, c,
 //go:norace
 func exit() {
 	for {
-		do(unix.SYS_EXIT_GROUP, 0, 0, 0, 0)
+		do(syscall.SYS_EXIT_GROUP, 0, 0, 0, 0)
 	}
 }

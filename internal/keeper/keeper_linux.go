@@ -3,8 +3,6 @@ package keeper
 import (
 	"syscall"
 	"unsafe"
-
-	"golang.org/x/sys/unix"
 )
 
 // signalSet is the kernel's sigset_t.
@@ -30,10 +28,10 @@ type signalAction struct {
 func (c *child) resetSignalHandlers() {
 	action := uintptr(unsafe.Pointer(&c.action))
 	for signal := uintptr(1); signal <= lastSignal; signal++ {
-		do(unix.SYS_RT_SIGACTION, signal, 0, action, signalSetSize)
-		if c.action.handler != signalIgnored || signal == uintptr(unix.SIGCHLD) {
+		do(syscall.SYS_RT_SIGACTION, signal, 0, action, signalSetSize)
+		if c.action.handler != signalIgnored || signal == uintptr(syscall.SIGCHLD) {
 			c.action.handler, c.action.flags = 0, 0
-			do(unix.SYS_RT_SIGACTION, signal, action, 0, signalSetSize)
+			do(syscall.SYS_RT_SIGACTION, signal, action, 0, signalSetSize)
 		}
 	}
 }
@@ -43,12 +41,12 @@ func (c *child) resetSignalHandlers() {
 //go:nosplit
 //go:norace
 func (c *child) watchForExits() {
-	c.signals = 1 << (unix.SIGCHLD - 1)
-	if _, errno := call(unix.SYS_SIGNALFD4, ^uintptr(0), uintptr(unsafe.Pointer(&c.signals)), signalSetSize, 0); errno != 0 {
+	c.signals = 1 << (syscall.SIGCHLD - 1)
+	if _, errno := call(syscall.SYS_SIGNALFD4, ^uintptr(0), uintptr(unsafe.Pointer(&c.signals)), signalSetSize, 0); errno != 0 {
 		c.fail(TaskDescriptors, errno)
 	}
 	for fd := range c.polls {
-		c.polls[fd] = unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}
+		c.polls[fd] = pollFD{Fd: int32(fd), Events: pollIn}
 	}
 }
 
@@ -64,11 +62,11 @@ func (c *child) await() (uintptr, bool) {
 				continue
 			}
 			if c.polls[fd].Revents = 0; fd == exitsFD {
-				do(unix.SYS_READ, exitsFD, uintptr(unsafe.Pointer(&c.signalInfo)), uintptr(len(c.signalInfo)), 0)
+				do(syscall.SYS_READ, exitsFD, uintptr(unsafe.Pointer(&c.signalInfo)), uintptr(len(c.signalInfo)), 0)
 			}
 			return fd, fd != exitsFD
 		}
-		do(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&c.polls)), uintptr(len(c.polls)), 0, 0)
+		do(syscall.SYS_PPOLL, uintptr(unsafe.Pointer(&c.polls)), uintptr(len(c.polls)), 0, 0)
 	}
 }
 
@@ -86,9 +84,9 @@ func (c *child) obey(socket uintptr) {
 			c.signalCommand(argument)
 		}
 	case RequestSocket:
-		fd, errno := call(unix.SYS_SOCKET, argument, uintptr(c.message.B)|unix.SOCK_CLOEXEC, uintptr(c.message.C), 0)
+		fd, errno := call(syscall.SYS_SOCKET, argument, uintptr(c.message.B)|syscall.SOCK_CLOEXEC, uintptr(c.message.C), 0)
 		c.send(socket, EventSocket, int32(errno), 0, int32(fd))
-		do(unix.SYS_CLOSE, fd, 0, 0, 0)
+		do(syscall.SYS_CLOSE, fd, 0, 0, 0)
 	default:
 	}
 }
@@ -99,7 +97,7 @@ func (c *child) obey(socket uintptr) {
 //go:nosplit
 //go:norace
 func (c *child) splitOffCommand() bool {
-	pid, errno := call(unix.SYS_CLONE, unix.CLONE_VFORK|uintptr(unix.SIGCHLD), 0, 0, 0)
+	pid, errno := call(syscall.SYS_CLONE, syscall.CLONE_VFORK|uintptr(syscall.SIGCHLD), 0, 0, 0)
 	if errno != 0 {
 		c.fail(TaskProcess, errno)
 	}
@@ -108,7 +106,7 @@ func (c *child) splitOffCommand() bool {
 	}
 	c.command = pid
 	// A pipe's other end must see the command close it.
-	do(unix.SYS_CLOSE_RANGE, ProgramFD, ^uintptr(0), 0, 0)
+	do(sysCloseRange, ProgramFD, ^uintptr(0), 0, 0)
 	c.send(ControlFD, EventStarted, 0, 0, -1)
 	return false
 }
@@ -117,7 +115,7 @@ func (c *child) splitOffCommand() bool {
 //go:norace
 func (c *child) signalCommand(signal uintptr) {
 	if c.command != 0 && !c.commandEnded {
-		do(unix.SYS_KILL, c.command, signal, 0, 0)
+		do(syscall.SYS_KILL, c.command, signal, 0, 0)
 	}
 }
 
@@ -129,9 +127,9 @@ func (c *child) signalCommand(signal uintptr) {
 //go:norace
 func (c *child) reachedCommand(signal uintptr) bool {
 	c.signals = 1 << (signal - 1)
-	_, errno := call(unix.SYS_RT_SIGTIMEDWAIT, uintptr(unsafe.Pointer(&c.signals)), 0, uintptr(unsafe.Pointer(&c.noWait)), signalSetSize)
-	ours, _ := call(unix.SYS_GETPGID, 0, 0, 0, 0)
-	theirs, _ := call(unix.SYS_GETPGID, c.command, 0, 0, 0)
+	_, errno := call(syscall.SYS_RT_SIGTIMEDWAIT, uintptr(unsafe.Pointer(&c.signals)), 0, uintptr(unsafe.Pointer(&c.noWait)), signalSetSize)
+	ours, _ := call(syscall.SYS_GETPGID, 0, 0, 0, 0)
+	theirs, _ := call(syscall.SYS_GETPGID, c.command, 0, 0, 0)
 	return errno == 0 && ours == theirs
 }
 
@@ -146,7 +144,7 @@ func (c *child) collect() {
 	status := syscall.WaitStatus(0)
 	justEnded := false
 	for {
-		pid, errno := call(unix.SYS_WAIT4, ^uintptr(0), uintptr(unsafe.Pointer(&c.status)), unix.WNOHANG|unix.WUNTRACED|unix.WALL, 0)
+		pid, errno := call(syscall.SYS_WAIT4, ^uintptr(0), uintptr(unsafe.Pointer(&c.status)), syscall.WNOHANG|syscall.WUNTRACED|syscall.WALL, 0)
 		const stopped = 0x7f
 		switch {
 		case errno != 0:

@@ -60,3 +60,7 @@ const (
 
 // MaxDescriptors is how many one message can carry.
 const MaxDescriptors = 250
+
+// EnclosingPrctl is the prctl option, unknown to the kernel, by which jail asks
+// whether it runs inside another jail, and so needs no keeper.
+const EnclosingPrctl = 0x6a61696c

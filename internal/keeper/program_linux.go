@@ -3,8 +3,6 @@ package keeper
 import (
 	"syscall"
 	"unsafe"
-
-	"golang.org/x/sys/unix"
 )
 
 // A Header starts a program. The steps follow it, then the offsets of the words
@@ -59,7 +57,7 @@ func (c *child) stepAddress(index uint32) uintptr {
 //go:norace
 func (c *child) load(size uintptr) {
 	var errno syscall.Errno
-	c.program, _, errno = syscall.RawSyscall6(unix.SYS_MMAP, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_POPULATE, ProgramFD, 0)
+	c.program, _, errno = syscall.RawSyscall6(syscall.SYS_MMAP, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_POPULATE, ProgramFD, 0)
 	if errno != 0 {
 		c.fail(TaskProgram, errno)
 	}

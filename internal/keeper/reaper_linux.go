@@ -1,9 +1,8 @@
 package keeper
 
 import (
+	"syscall"
 	"unsafe"
-
-	"golang.org/x/sys/unix"
 )
 
 // reaperName keeps the reaper out of a "pkill jail", whose victims it clears.
@@ -18,29 +17,29 @@ var procPath = [...]byte{'/', 'p', 'r', 'o', 'c', 0}
 //go:nosplit
 //go:norace
 func (c *child) splitOffReaper() bool {
-	if _, errno := call(unix.SYS_PRCTL, unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0); errno != 0 {
+	if _, errno := call(syscall.SYS_PRCTL, setChildSubreaper, 1, 0, 0); errno != 0 {
 		c.fail(TaskProcess, errno)
 	}
-	if _, errno := call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 0, 0, 0); errno != 0 {
+	if _, errno := call(syscall.SYS_PRCTL, syscall.PR_SET_DUMPABLE, 0, 0, 0); errno != 0 {
 		c.fail(TaskProcess, errno)
 	}
-	keeper, errno := call(unix.SYS_CLONE, unix.CLONE_PIDFD|uintptr(unix.SIGCHLD), 0, uintptr(unsafe.Pointer(&c.polls[1].Fd)), 0)
+	keeper, errno := call(syscall.SYS_CLONE, syscall.CLONE_PIDFD|uintptr(syscall.SIGCHLD), 0, uintptr(unsafe.Pointer(&c.polls[1].Fd)), 0)
 	if errno != 0 {
 		c.fail(TaskProcess, errno)
 	}
 	if keeper == 0 {
 		return false
 	}
-	do(unix.SYS_SETSID, 0, 0, 0, 0)
-	do(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(&reaperName)), 0, 0)
-	do(unix.SYS_CLOSE, FactoryFD, 0, 0, 0)
+	do(syscall.SYS_SETSID, 0, 0, 0, 0)
+	do(syscall.SYS_PRCTL, syscall.PR_SET_NAME, uintptr(unsafe.Pointer(&reaperName)), 0, 0)
+	do(syscall.SYS_CLOSE, FactoryFD, 0, 0, 0)
 
-	c.polls[0].Fd, c.polls[0].Events, c.polls[1].Events = int32(c.control), unix.POLLRDHUP, unix.POLLIN
+	c.polls[0].Fd, c.polls[0].Events, c.polls[1].Events = int32(c.control), pollHungUp, pollIn
 	for c.polls[0].Revents|c.polls[1].Revents == 0 {
-		do(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&c.polls)), 2, 0, 0)
+		do(syscall.SYS_PPOLL, uintptr(unsafe.Pointer(&c.polls)), 2, 0, 0)
 	}
-	do(unix.SYS_KILL, keeper, uintptr(unix.SIGKILL), 0, 0)
-	do(unix.SYS_WAIT4, keeper, 0, unix.WALL, 0)
+	do(syscall.SYS_KILL, keeper, uintptr(syscall.SIGKILL), 0, 0)
+	do(syscall.SYS_WAIT4, keeper, 0, syscall.WALL, 0)
 	return true
 }
 
@@ -52,13 +51,13 @@ func (c *child) splitOffReaper() bool {
 func (c *child) sweep() {
 	const anyChild = ^uintptr(0)
 	for {
-		pid, errno := call(unix.SYS_WAIT4, anyChild, 0, unix.WNOHANG|unix.WALL, 0)
+		pid, errno := call(syscall.SYS_WAIT4, anyChild, 0, syscall.WNOHANG|syscall.WALL, 0)
 		if errno != 0 {
 			exit()
 		}
 		if pid == 0 {
 			c.killChildren()
-			do(unix.SYS_WAIT4, anyChild, 0, unix.WALL, 0)
+			do(syscall.SYS_WAIT4, anyChild, 0, syscall.WALL, 0)
 		}
 	}
 }
@@ -69,10 +68,10 @@ func (c *child) sweep() {
 //go:norace
 //go:nocheckptr
 func (c *child) killChildren() {
-	const lengthOffset, nameOffset = unsafe.Offsetof(unix.Dirent{}.Reclen), unsafe.Offsetof(unix.Dirent{}.Name)
-	proc, _ := call(unix.SYS_OPENAT, 0, uintptr(unsafe.Pointer(&procPath)), unix.O_DIRECTORY, 0)
+	const lengthOffset, nameOffset = unsafe.Offsetof(syscall.Dirent{}.Reclen), unsafe.Offsetof(syscall.Dirent{}.Name)
+	proc, _ := call(syscall.SYS_OPENAT, 0, uintptr(unsafe.Pointer(&procPath)), syscall.O_DIRECTORY, 0)
 	for {
-		size, errno := call(unix.SYS_GETDENTS64, proc, uintptr(unsafe.Pointer(&c.entries[0])), uintptr(len(c.entries)), 0)
+		size, errno := call(syscall.SYS_GETDENTS64, proc, uintptr(unsafe.Pointer(&c.entries[0])), uintptr(len(c.entries)), 0)
 		if errno != 0 || size == 0 {
 			break
 		}
@@ -82,11 +81,11 @@ func (c *child) killChildren() {
 				pid = pid*10 + uintptr(c.entries[i]-'0')
 			}
 			// Only a child can be waited for, and its pid can't be reused until it is.
-			const peek = unix.WEXITED | unix.WNOHANG | unix.WNOWAIT | unix.WALL
-			if _, errno := call(unix.SYS_WAITID, unix.P_PID, pid, 0, peek); errno == 0 && pid != 0 {
-				do(unix.SYS_KILL, pid, uintptr(unix.SIGKILL), 0, 0)
+			const peek = syscall.WEXITED | syscall.WNOHANG | syscall.WNOWAIT | syscall.WALL
+			if _, errno := call(syscall.SYS_WAITID, waitForPID, pid, 0, peek); errno == 0 && pid != 0 {
+				do(syscall.SYS_KILL, pid, uintptr(syscall.SIGKILL), 0, 0)
 			}
 		}
 	}
-	do(unix.SYS_CLOSE, proc, 0, 0, 0)
+	do(syscall.SYS_CLOSE, proc, 0, 0, 0)
 }

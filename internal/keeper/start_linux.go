@@ -2,8 +2,7 @@ package keeper
 
 import (
 	"sync/atomic"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 )
 
 // Sockets are one side of the link between jail and a keeper.
@@ -11,25 +10,25 @@ type Sockets struct{ Control, Factory int }
 
 // Close closes both.
 func (s Sockets) Close() {
-	_ = unix.Close(s.Control)
-	_ = unix.Close(s.Factory)
+	_ = syscall.Close(s.Control)
+	_ = syscall.Close(s.Factory)
 }
 
 // NewSockets makes both sides of a link.
 func NewSockets() (ours, theirs Sockets, err error) {
-	const kind = unix.SOCK_SEQPACKET | unix.SOCK_CLOEXEC
-	control, err := unix.Socketpair(unix.AF_UNIX, kind, 0)
+	const kind = syscall.SOCK_SEQPACKET | syscall.SOCK_CLOEXEC
+	control, err := syscall.Socketpair(syscall.AF_UNIX, kind, 0)
 	if err != nil {
 		return ours, theirs, err
 	}
-	factory, err := unix.Socketpair(unix.AF_UNIX, kind, 0)
+	factory, err := syscall.Socketpair(syscall.AF_UNIX, kind, 0)
 	if err != nil {
 		Sockets{control[0], control[1]}.Close()
 		return ours, theirs, err
 	}
 	ours, theirs = Sockets{control[0], factory[0]}, Sockets{control[1], factory[1]}
 	// The kernel then says who the keeper is, across pid namespaces.
-	if err = unix.SetsockoptInt(ours.Control, unix.SOL_SOCKET, unix.SO_PASSCRED, 1); err != nil {
+	if err = syscall.SetsockoptInt(ours.Control, syscall.SOL_SOCKET, syscall.SO_PASSCRED, 1); err != nil {
 		ours.Close()
 		theirs.Close()
 	}
@@ -45,14 +44,14 @@ type Child struct {
 // Discard ends a keeper that has run nothing.
 func (c Child) Discard() {
 	c.Close()
-	_ = unix.Kill(c.PID, unix.SIGCONT) // If it is stopped, it can't see that.
+	_ = syscall.Kill(c.PID, syscall.SIGCONT) // If it is stopped, it can't see that.
 	c.Reap()
 }
 
 // Reap waits for the child's end.
 func (c Child) Reap() {
 	for {
-		if _, err := unix.Wait4(c.PID, nil, 0, nil); err != unix.EINTR {
+		if _, err := syscall.Wait4(c.PID, nil, 0, nil); err != syscall.EINTR {
 			return
 		}
 	}

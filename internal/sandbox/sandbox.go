@@ -23,6 +23,12 @@ type Backend interface {
 	Render(*profiles.Policy) (string, error)
 }
 
+// An Anticipator is a back end that can begin work before there is a policy.
+type Anticipator interface {
+	// Anticipate returns at once. The next Start uses what fits its policy.
+	Anticipate()
+}
+
 // Spec is one command and everything that its confinement needs.
 type Spec struct {
 	Policy *profiles.Policy

@@ -36,9 +36,6 @@ const (
 	// StagingFD is the one descriptor whose close the supervisor hears of, so
 	// that it can judge what was written without slowing every other close.
 	StagingFD = 1023
-	// EnclosingPrctl is the prctl option, unknown to the kernel, by which jail
-	// asks whether it runs inside another jail.
-	EnclosingPrctl = 0x6a61696c
 )
 
 // Program returns the filter as an array of struct sock_filter, or "" if there

@@ -6,14 +6,14 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jail-sandbox/jail/internal/seccomp"
+	"github.com/jail-sandbox/jail/internal/keeper"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
 // Enclosing returns the policy of the jail that this process is inside, if any.
 // Unlike a variable, the answer can't come from anything but a supervisor.
 func Enclosing() (summary profiles.Summary, ok bool) {
-	fd, err := unix.PrctlRetInt(seccomp.EnclosingPrctl, 0, 0, 0, 0)
+	fd, err := unix.PrctlRetInt(keeper.EnclosingPrctl, 0, 0, 0, 0)
 	// A filter that fakes success can only make the call return 0.
 	if err != nil || fd == 0 {
 		return summary, false

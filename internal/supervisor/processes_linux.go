@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jail-sandbox/jail/internal/keeper"
 	"github.com/jail-sandbox/jail/internal/proctree"
-	"github.com/jail-sandbox/jail/internal/seccomp"
 )
 
 // These calls name their target in a register, so they can proceed once judged.
@@ -40,7 +40,7 @@ func (s *Supervisor) dispatchProcesses(c *call) (reply, bool) {
 
 func (s *Supervisor) prctl(c *call) reply {
 	switch {
-	case c.int(0) == seccomp.EnclosingPrctl:
+	case c.int(0) == keeper.EnclosingPrctl:
 		return s.describePolicy()
 	case c.args[1] == 0:
 		// We could no longer read the arguments of a process that is not dumpable.

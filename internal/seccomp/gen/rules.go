@@ -10,6 +10,7 @@ import (
 	libseccomp "github.com/seccomp/libseccomp-golang"
 	"golang.org/x/sys/unix"
 
+	"github.com/jail-sandbox/jail/internal/keeper"
 	"github.com/jail-sandbox/jail/internal/seccomp"
 )
 
@@ -103,7 +104,7 @@ func supervised() []rule {
 		on(notify, "socket bind listen connect"),
 		on(notify, "socketpair", datagramPair...),
 		on(notify, "sendto", nonZero(4)),
-		on(notify, "prctl", oneOf(0, unix.PR_SET_DUMPABLE, seccomp.EnclosingPrctl)...),
+		on(notify, "prctl", oneOf(0, unix.PR_SET_DUMPABLE, keeper.EnclosingPrctl)...),
 		// Sends the C library to open a new terminal by name, which is supervised.
 		on(fail(unix.EPERM), "ioctl", oneOf(1, unix.TIOCGPTPEER)...),
 		// A command that outlived the supervisor could otherwise answer its own calls.
