@@ -1,17 +1,16 @@
 package landlock
 
 import (
-	"bytes"
-	"encoding/binary"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/jail-sandbox/jail/internal/linuxrun"
+	"github.com/jail-sandbox/jail/internal/listing"
 	"github.com/jail-sandbox/jail/internal/subtree"
 )
 
@@ -169,22 +168,12 @@ func (w *treeWalker) grantFile(parent int, dir, name string) {
 
 // list leaves out symlinks, since their targets have rules of their own.
 func list(dir int) (names []string) {
-	const (
-		lengthOffset = unsafe.Offsetof(unix.Dirent{}.Reclen)
-		typeOffset   = unsafe.Offsetof(unix.Dirent{}.Type)
-		nameOffset   = unsafe.Offsetof(unix.Dirent{}.Name)
-	)
-	var buffer [4096]byte
-	for {
-		size, err := unix.Getdents(dir, buffer[:])
-		if err != nil || size == 0 {
-			return names
+	// What can't be listed gets no rule, and so stays closed.
+	_ = listing.EachIn(dir, func(name []byte, kind fs.FileMode) bool {
+		if kind != fs.ModeSymlink {
+			names = append(names, string(name))
 		}
-		for entries := buffer[:size]; len(entries) > 0; entries = entries[binary.NativeEndian.Uint16(entries[lengthOffset:]):] {
-			name, _, _ := bytes.Cut(entries[nameOffset:], []byte{0})
-			if entries[typeOffset] != unix.DT_LNK && string(name) != "." && string(name) != ".." {
-				names = append(names, string(name))
-			}
-		}
-	}
+		return true
+	})
+	return names
 }

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/jail-sandbox/jail/guard"
 	"github.com/jail-sandbox/jail/internal/approval"
 	"github.com/jail-sandbox/jail/internal/credential"
 	"github.com/jail-sandbox/jail/internal/display"
@@ -22,6 +23,7 @@ import (
 	"github.com/jail-sandbox/jail/internal/limits"
 	"github.com/jail-sandbox/jail/internal/sandbox"
 	"github.com/jail-sandbox/jail/internal/snapshot"
+	"github.com/jail-sandbox/jail/internal/subtree"
 	"github.com/jail-sandbox/jail/profiles"
 )
 
@@ -31,11 +33,12 @@ type run struct {
 	// policy includes what a person approved for this run.
 	policy *profiles.Policy
 	// environ is the caller's environment, and env the scrubbed one.
-	environ, env []string
-	began        time.Time
-	journal      journal
-	standIn      *foreground.StandIn
-	streams      streams
+	environ, env  []string
+	began         time.Time
+	journal       journal
+	standIn       *foreground.StandIn
+	streams       streams
+	expectsWrites bool
 
 	// These are set once a back end has started the command.
 	process  sandbox.Process
@@ -92,7 +95,7 @@ func (r *run) launch() error {
 		return err
 	}
 	r.policy, r.report.Feedback = r.policy.WithGrants(outcome.Grants), outcome.Context
-	r.env = r.policy.Environment(r.environ)
+	r.env, r.expectsWrites = r.policy.Environment(r.environ), writesIn(r.policy.Workspace(), outcome.Analysis)
 	if err := r.streams.open(r); err != nil {
 		return err
 	}
@@ -104,6 +107,15 @@ func (r *run) launch() error {
 		return r.process.Members()
 	})
 	return r.place(outcome)
+}
+
+// writesIn reports whether the guard saw a change to a file in a folder.
+func writesIn(dir string, analysis *guard.Analysis) bool {
+	return analysis != nil && slices.ContainsFunc(analysis.Commands, func(command *guard.Command) bool {
+		return slices.ContainsFunc(command.Files, func(file guard.File) bool {
+			return file.Use != guard.Mention && file.Use != guard.Read && subtree.Within(file.Path, dir)
+		})
+	})
 }
 
 // locate settles the folder and the environment that the command starts with.

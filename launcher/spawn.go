@@ -71,7 +71,7 @@ func (r *run) startUnconfined(backend unconfined.Backend, env []string) error {
 func (r *run) newSpec(env []string) (spec *sandbox.Spec, err error) {
 	spec = &sandbox.Spec{
 		Policy: r.policy, Args: r.action.Argv, Env: env, Dir: r.action.Dir, Files: r.streams.files,
-		Detach: r.standIn == nil, TraceReads: r.TraceReads, Observer: &r.journal,
+		Detach: r.standIn == nil, TraceReads: r.TraceReads, ExpectsWrites: r.expectsWrites, Observer: &r.journal,
 	}
 	if len(spec.Args) > 0 {
 		spec.Path, err = r.find(spec.Args[0], env)

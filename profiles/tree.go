@@ -3,13 +3,14 @@ package profiles
 import (
 	"cmp"
 	"errors"
-	"io"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
 	"unicode/utf8"
+
+	"github.com/jail-sandbox/jail/internal/listing"
 )
 
 // maxLinks is Linux's limit on the symlinks in one path.
@@ -135,18 +136,11 @@ func readNames(dir *node, limit int) (names []string, complete bool) {
 	if dir.missing {
 		return nil, false
 	}
-	// The final "/." fails on anything but a folder, so a FIFO can't block.
-	opened, err := os.Open(dir.path + "/.")
-	if err != nil {
-		return nil, false
-	}
-	defer opened.Close()
-	for err == nil && len(names) < limit {
-		var more []string
-		more, err = opened.Readdirnames(limit - len(names))
-		names = append(names, more...)
-	}
-	return names, errors.Is(err, io.EOF)
+	err := listing.Each(dir.path, func(name []byte, _ fs.FileMode) bool {
+		names = append(names, string(name))
+		return len(names) < limit
+	})
+	return names, err == nil && len(names) < limit
 }
 
 // follow resolves path as the kernel would, starting at from if it is

@@ -13,6 +13,7 @@ import (
 	"github.com/jail-sandbox/jail/internal/keeper"
 	"github.com/jail-sandbox/jail/internal/loopback"
 	"github.com/jail-sandbox/jail/internal/proctree"
+	"github.com/jail-sandbox/jail/internal/protect"
 	"github.com/jail-sandbox/jail/internal/sandbox"
 	"github.com/jail-sandbox/jail/internal/spawn"
 	"github.com/jail-sandbox/jail/internal/supervisor"
@@ -95,6 +96,10 @@ func (p *process) begin(spec *sandbox.Spec, launch Launch, command spawn.Command
 	if !needsPause {
 		p.link.Start()
 	}
+	judge := protect.New(spec.Policy, spec.Observer)
+	if supervised && spec.ExpectsWrites {
+		judge.Anticipate()
+	}
 	if err := <-ruled; err != nil {
 		return err
 	}
@@ -122,7 +127,7 @@ func (p *process) begin(spec *sandbox.Spec, launch Launch, command spawn.Command
 	if err != nil || !supervised {
 		return err
 	}
-	if p.supervisor, err = supervisor.New(spec, launch.Tier, p.loopback, ready, listener); err != nil {
+	if p.supervisor, err = supervisor.New(spec, launch.Tier, judge, p.loopback, ready, listener); err != nil {
 		return err
 	}
 	return spawn.LimitThreadCapabilities(command.Capabilities)

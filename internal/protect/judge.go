@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/jail-sandbox/jail/internal/sandbox"
 	"github.com/jail-sandbox/jail/internal/subtree"
@@ -22,7 +23,8 @@ type Judge struct {
 	policy   *profiles.Policy
 	observer sandbox.Observer
 	// rules is loaded at the first write, so that other runs pay nothing.
-	rules *profiles.FileRules
+	rules   *profiles.FileRules
+	leading []leadingName
 
 	// made holds the folders that this run made, under their present names.
 	made set
@@ -35,6 +37,8 @@ type Judge struct {
 	pointers  pointerState
 	hardLinks hardLinkState
 	rebases   rebaseState
+	// anticipated tells when a survey in the background has ended.
+	anticipated chan time.Time
 	// explained holds the paths whose failed checkout has had its notice.
 	explained set
 }
@@ -100,6 +104,7 @@ func (j *Judge) Done(c Change) {
 // Close must be called once nothing of the run is left. It disarms what an
 // unfinished rebase would run, and gives notice of the exceptions used.
 func (j *Judge) Close() {
+	j.awaitAnticipated()
 	j.disarmRebases()
 	j.announceTooling()
 }

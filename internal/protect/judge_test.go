@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/jail-sandbox/jail/profiles"
 )
@@ -93,7 +94,7 @@ func TestToolingInANewFolderGetsOneNotice(t *testing.T) {
 
 func TestALinkIsFoundInAFolderTooLargeToList(t *testing.T) {
 	w := newWorld(t, symlink("env", ".envrc"))
-	for i := range 2 * surveyEntries {
+	for i := range 2 * mostEntries {
 		w.must(symlink("x", strconv.Itoa(i)))
 	}
 	if save("env", "x")(w.confine(profiles.Filesystem{})) == nil {
@@ -158,4 +159,26 @@ func BenchmarkOrdinaryChange(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestAnEarlySurveyCountsOnlyWhileItIsFresh(t *testing.T) {
+	var folders []step
+	for i := range 40 {
+		folders = append(folders, mkdir("d"+strconv.Itoa(i)))
+	}
+	w := newWorld(t, append(folders, symlink("../early", "d39/.envrc"))...).confine(profiles.Filesystem{})
+	w.judge.Anticipate()
+	if save("early", "x")(w) == nil {
+		t.Error("the target of an early link was written")
+	}
+
+	w.confine(profiles.Filesystem{}).judge.Anticipate()
+	w.judge.anticipated <- (<-w.judge.anticipated).Add(-time.Second)
+	if err := os.Symlink("../late", w.name("d0/.envrc")); err != nil {
+		t.Fatal(err)
+	}
+	if save("late", "x")(w) == nil {
+		t.Error("the target of a link that the host made after the survey was written")
+	}
+	w.must(save("other", "x"))
 }

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/jail-sandbox/jail/internal/display"
 	"github.com/jail-sandbox/jail/internal/sandbox"
@@ -37,40 +39,81 @@ type origin struct {
 
 const (
 	shallowFolders = 64
-	// surveyEntries is how many entries of one folder, or of one protected tree,
+	// mostEntries is how many entries of one folder, or of one protected tree,
 	// are listed.
-	surveyEntries = 1024
+	mostEntries = 1024
+	// anticipationLifetime keeps the first write from relying on a stale survey.
+	anticipationLifetime = 50 * time.Millisecond
 )
 
+// Anticipate begins the first write's survey while the command is still starting.
+func (j *Judge) Anticipate() {
+	j.anticipated = make(chan time.Time, 1)
+	go func() {
+		j.surveyShallows()
+		j.anticipated <- time.Now()
+	}()
+}
+
+func (j *Judge) awaitAnticipated() {
+	if j.anticipated == nil {
+		return
+	}
+	if time.Since(<-j.anticipated) > anticipationLifetime {
+		j.survey = surveyState{}
+	}
+	j.anticipated = nil
+}
+
 func (j *Judge) surveyAround(path string) {
+	j.awaitAnticipated()
 	dir, _ := split(path)
 	if j.survey.folders[dir] || j.made[dir] {
 		return
 	}
 	workspace := j.policy.Workspace()
-	if j.survey.folders == nil {
+	if !j.survey.shallowsDone && subtree.Within(dir, workspace) && !insideDotGit(dir[len(workspace):]) {
+		j.surveyShallows()
+	} else if j.survey.folders == nil {
 		j.surveyFolder(workspace)
 	}
 	for above := dir; !j.survey.folders[above] && above != "/"; above, _ = split(above) {
 		j.surveyFolder(above)
 	}
-	if j.survey.shallowsDone || !subtree.Within(dir, workspace) || insideDotGit(dir[len(workspace):]) {
-		return
-	}
+}
+
+// surveyShallows goes down from the workspace one level at a time.
+func (j *Judge) surveyShallows() {
 	j.survey.shallowsDone = true
-	queue := []string{workspace}
-	for next := 0; next < len(queue) && next < shallowFolders; next++ {
-		queue = append(queue, j.surveyFolder(queue[next])...)
+	level := j.surveyFolder(j.policy.Workspace())
+	for budget := shallowFolders - 1; len(level) > 0 && budget > 0; {
+		level = level[:min(len(level), budget)]
+		budget -= len(level)
+		level = slices.DeleteFunc(level, j.skipsSurvey)
+		var below []string
+		for i, found := range glanceAtAll(level) {
+			below = append(below, j.surveyEntries(level[i], found)...)
+		}
+		level = below
 	}
+}
+
+func (j *Judge) skipsSurvey(dir string) bool {
+	return j.made[dir] || insideDotGit(strings.TrimPrefix(dir, j.policy.Workspace())) || !j.isGuarded(dir)
 }
 
 // surveyFolder looks at one folder's entries, and returns its ordinary folders.
 func (j *Judge) surveyFolder(dir string) (subfolders []string) {
-	j.survey.folders.add(dir)
-	if j.made[dir] || insideDotGit(strings.TrimPrefix(dir, j.policy.Workspace())) || !j.isGuarded(dir) {
+	if j.skipsSurvey(dir) {
+		j.survey.folders.add(dir)
 		return nil
 	}
-	for _, e := range j.entriesToSurvey(dir) {
+	return j.surveyEntries(dir, glanceAt(dir))
+}
+
+func (j *Judge) surveyEntries(dir string, found glance) (subfolders []string) {
+	j.survey.folders.add(dir)
+	for _, e := range j.completed(dir, found) {
 		switch _, name := split(e.path); {
 		case isDotGit(name):
 			j.surveySymlink(e.path)
@@ -90,18 +133,13 @@ func (j *Judge) surveyFolder(dir string) (subfolders []string) {
 	return subfolders
 }
 
-// entriesToSurvey asks for each protected name where it cannot list them all.
-func (j *Judge) entriesToSurvey(dir string) (found []entry) {
-	entries, err := list(dir, surveyEntries)
-	for _, e := range entries {
-		if !e.Type().IsRegular() || isDotGit(e.Name()) {
-			found = append(found, entry{dir + "/" + e.Name(), e.Type()})
-		}
-	}
-	if isMissing(err) || err == nil && len(entries) < surveyEntries {
+// completed asks for each protected name where a glance could not list them all.
+func (j *Judge) completed(dir string, g glance) []entry {
+	found := g.entries
+	if isMissing(g.err) || g.err == nil && !g.cutShort {
 		return found
 	}
-	j.noteBlindness(err)
+	j.noteBlindness(g.err)
 	for _, name := range j.files().ProtectedNames {
 		first, _, _ := strings.Cut(name, "/")
 		if info, err := os.Lstat(dir + "/" + first); err == nil {
@@ -161,7 +199,7 @@ func (j *Judge) isProtectedName(path string) bool {
 
 // surveyProtected follows the symlinks in a protected tree.
 func (j *Judge) surveyProtected(tree string, from origin) {
-	budget := surveyEntries
+	budget := mostEntries
 	for queue := []string{tree}; len(queue) > 0 && budget > 0; queue = queue[1:] {
 		entries, err := list(queue[0], budget)
 		j.noteBlindness(err)

@@ -53,17 +53,33 @@ func cutName(path, name string) (string, bool) {
 // namesThrough lists what a protected name of several components would add to
 // path: "/config" if path ends in .cargo.
 func (j *Judge) namesThrough(path string) (tails []string) {
-	for _, name := range j.files().ProtectedNames {
-		for at := range len(name) {
-			if name[at] != '/' {
-				continue
-			}
-			if _, ok := cutName(path, name[:at]); ok {
-				tails = append(tails, name[at:])
-			}
+	_, last := split(path)
+	for _, lead := range j.leadingNames() {
+		if !strings.EqualFold(last, lead.last) {
+			continue
+		}
+		if _, ok := cutName(path, lead.head); ok {
+			tails = append(tails, lead.tail)
 		}
 	}
 	return tails
+}
+
+// A leadingName is a protected name, cut at a slash. Last ends its head.
+type leadingName struct{ head, last, tail string }
+
+func (j *Judge) leadingNames() []leadingName {
+	if j.leading != nil {
+		return j.leading
+	}
+	for _, name := range j.files().ProtectedNames {
+		for at := range len(name) {
+			if name[at] == '/' {
+				j.leading = append(j.leading, leadingName{name[:at], name[strings.LastIndexByte(name[:at], '/')+1 : at], name[at:]})
+			}
+		}
+	}
+	return j.leading
 }
 
 // asLeadingName gives a symlink the protection of the names that it redirects.

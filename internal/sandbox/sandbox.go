@@ -47,6 +47,8 @@ type Spec struct {
 	Detach bool
 	// TraceReads reports refused reads and system calls too.
 	TraceReads bool
+	// ExpectsWrites is a hint that the command is about to change a file.
+	ExpectsWrites bool
 	// Rlimits are set on the command before it starts.
 	Rlimits []Rlimit
 	// Adopt, if set, is given the host pid of the run's first process before

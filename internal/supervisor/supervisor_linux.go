@@ -63,7 +63,7 @@ type Supervisor struct {
 }
 
 // New takes over the listener. It must be called while spec.Files are open.
-func New(spec *sandbox.Spec, tier Tier, network *loopback.Loopback, keeper spawn.Keeper, listener int) (*Supervisor, error) {
+func New(spec *sandbox.Spec, tier Tier, judge *protect.Judge, network *loopback.Loopback, keeper spawn.Keeper, listener int) (*Supervisor, error) {
 	stop, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
 	if err != nil {
 		closeFD(listener)
@@ -71,7 +71,7 @@ func New(spec *sandbox.Spec, tier Tier, network *loopback.Loopback, keeper spawn
 	}
 	s := &Supervisor{
 		Tier: tier, spec: spec, loopback: network, keeper: keeper, listener: listener, stop: stop,
-		judge:     protect.New(spec.Policy, spec.Observer),
+		judge:     judge,
 		inherited: identify(spec.Files),
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
