@@ -22,7 +22,9 @@ type plan struct {
 	files      profiles.FileRules
 	supervised bool
 	mounts     mounts.Plan
-	early      *earlyRules
+	// sorted keeps what [plan.boundaries] worked out.
+	sorted boundaries
+	early  *earlyRules
 }
 
 // newPlan uses namespaces unless noNamespaces says why not.

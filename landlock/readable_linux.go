@@ -27,6 +27,9 @@ type boundary struct {
 type boundaries []boundary
 
 func (p *plan) boundaries() boundaries {
+	if p.sorted != nil {
+		return p.sorted
+	}
 	all := make(boundaries, 0, len(p.files.Unreadable)+len(p.files.ReadExceptions)+len(p.files.Writable))
 	add := func(path string, closes bool) {
 		all = append(all, boundary{strings.TrimSuffix(path, "/") + "/", closes})
@@ -48,6 +51,7 @@ func (p *plan) boundaries() boundaries {
 		add(writable.Path, false)
 	}
 	slices.SortFunc(all, func(a, b boundary) int { return strings.Compare(a.prefix, b.prefix) })
+	p.sorted = all
 	return all
 }
 
