@@ -41,7 +41,7 @@ func (b backend) Anticipate() {
 	early.Store(rules)
 	go func() {
 		w := treeWalker{grant: usual.granterFor(rules.ruleset)}
-		w.visit(unix.AT_FDCWD, "/", "etc", rules.boundaries, true)
+		w.visit(unix.AT_FDCWD, "", "/etc", rules.boundaries, true)
 		rules.done <- w.wait()
 	}()
 }
