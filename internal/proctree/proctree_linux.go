@@ -14,10 +14,17 @@ func Lookup(pid int) (Entry, bool) { return lookup(unix.AT_FDCWD, "/proc/", pid)
 
 func lookup(root int, proc string, pid int) (Entry, bool) {
 	stat, err := readFile(root, proc+strconv.Itoa(pid)+"/stat")
+	if err != nil {
+		return Entry{}, false
+	}
+	return parseStat(pid, stat)
+}
+
+func parseStat(pid int, stat []byte) (Entry, bool) {
 	// The name may itself hold spaces and parentheses.
 	opening, closing := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
 	fields := strings.SplitN(string(stat[closing+1:]), " ", 7)
-	if err != nil || opening < 0 || closing < opening || len(fields) < 7 {
+	if opening < 0 || closing < opening || len(fields) < 7 {
 		return Entry{}, false
 	}
 	number := func(i int) int {
