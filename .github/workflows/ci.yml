@@ -41,15 +41,3 @@ jobs:
           persist-credentials: false
       - run: docker build -f Dockerfile.test -t jail-test .
       - run: docker run --rm --init --network none jail-test
-
-  vulnerabilities:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 10
-    steps:
-      - uses: actions/checkout@v4
-        with:
-          persist-credentials: false
-      - uses: actions/setup-go@v5
-        with:
-          go-version: stable
-      - run: go run golang.org/x/vuln/cmd/govulncheck@latest ./...

@@ -1,6 +1,8 @@
 name: vulnerabilities
 
 on:
+  push:
+    branches: [main]
   pull_request:
   schedule:
     - cron: "17 5 * * 1"

@@ -8,19 +8,6 @@ import (
 	"github.com/jail-sandbox/jail/internal/secrets"
 )
 
-// startKeyring gives the fixture a session bus of its own, with GNOME Keyring on it.
-func startKeyring(t *testing.T, f *harness.Fixture) {
-	config := f.Write(f.InOutside("bus.conf"), `<busconfig><listen>unix:path=`+f.InOutside("bus")+`</listen>
-		<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy></busconfig>`)
-	address := f.Control("dbus-daemon", "--nofork", "--print-address", "--config-file", config).Start().Await("\n")
-	f.Setenv("DBUS_SESSION_BUS_ADDRESS", strings.TrimSpace(address))
-	f.Control("gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets", "--control-directory", f.Mkdir(f.InOutside("control"))).
-		WithInput("password").Start()
-	harness.Eventually(t, "the keyring", func() bool {
-		return f.Control("secret-tool", "store", "--label", "probe", "probe", "probe").WithInput("x").Run().Exit == 0
-	})
-}
-
 func TestASecretFromTheSecretService(t *testing.T) {
 	t.Parallel()
 	f := harness.New(t, harness.As(harness.Unprivileged()))
@@ -29,7 +16,7 @@ func TestASecretFromTheSecretService(t *testing.T) {
 	set := func() *harness.Cmd { return f.Jail("secret", "set", "TOKEN", "--host", "auth.test") }
 	set().WithInput(token).Run().WantExit(125).WantStderr("no Secret Service", "env:NAME")
 
-	startKeyring(t, f)
+	f.StartKeyring()
 	const lookUp = "secret-tool lookup service jail account TOKEN"
 	set().WithInput(strings.Repeat("x", secrets.MaxSize+1)).Run().WantExit(125).WantStderr("16 KiB")
 	set().WithInput("an older value\n").Run().WantExit(0)
