@@ -4,10 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/jail-sandbox/jail/internal/display"
+	"github.com/jail-sandbox/jail/internal/explain"
+	"github.com/jail-sandbox/jail/internal/gate"
 	"github.com/jail-sandbox/jail/internal/portshare"
 	"github.com/jail-sandbox/jail/internal/runca"
 	"github.com/jail-sandbox/jail/internal/sandbox"
@@ -117,5 +123,45 @@ func (n *runNetwork) close() {
 	n.ports.Close()
 	if n.bundle != nil {
 		n.bundle.Remove()
+	}
+}
+
+func (r *run) openNetwork() (err error) {
+	if r.network != nil {
+		return nil
+	}
+	r.network, err = openNetwork(networkConfig{
+		Policy: r.policy, Session: r.sandbox.config.Session, Environ: r.environ,
+		Observe: r.journal.connection, Observer: networkObserver{&r.journal},
+		Ask: func(ctx context.Context, host string, port uint16) bool {
+			return r.sandbox.gate.Decide(ctx, gate.Action{Tool: gate.Connect, Host: host, Port: port}).Allowed()
+		},
+		Askable: func(string) bool { return r.sandbox.config.Session != "" || r.sandbox.canAsk() },
+	})
+	return err
+}
+
+func (r *run) closeNetwork() {
+	if r.network != nil {
+		r.network.close()
+		r.network = nil
+	}
+}
+
+// warnOfSockets looks into a granted folder too, and goes by both of a link's names.
+func (r *run) warnOfSockets() {
+	for _, granted := range r.policy.Files().UnixSockets {
+		sockets := []string{granted}
+		entries, _ := os.ReadDir(granted)
+		for _, entry := range entries {
+			if entry.Type() == fs.ModeSocket {
+				sockets = append(sockets, filepath.Join(granted, entry.Name()))
+			}
+		}
+		for _, socket := range sockets {
+			if power := explain.SocketPower(socket); power != "" {
+				r.journal.Notice(fmt.Sprintf("the socket %s amounts to full access: it lets the command %s", display.ShellQuote(socket), power))
+			}
+		}
 	}
 }

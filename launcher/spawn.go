@@ -3,19 +3,12 @@ package launcher
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"syscall"
 
-	"github.com/jail-sandbox/jail/internal/display"
-	"github.com/jail-sandbox/jail/internal/explain"
-	"github.com/jail-sandbox/jail/internal/gate"
 	"github.com/jail-sandbox/jail/internal/limits"
 	"github.com/jail-sandbox/jail/internal/program"
 	"github.com/jail-sandbox/jail/internal/sandbox"
-	"github.com/jail-sandbox/jail/internal/snapshot"
 	"github.com/jail-sandbox/jail/internal/toolcache"
 	"github.com/jail-sandbox/jail/internal/unconfined"
 )
@@ -90,30 +83,6 @@ func (r *run) newSpec(env []string) (spec *sandbox.Spec, err error) {
 	return spec, nil
 }
 
-func searchPath(env []string) string {
-	if path, ok := lookupEnv(env, "PATH"); ok {
-		return path
-	}
-	return program.DefaultPath
-}
-
-func (r *run) find(name string, env []string) (string, error) {
-	return program.Find(name, searchPath(env), r.action.Dir)
-}
-
-// findShell passes over one that a sandboxed command could have put there,
-// since it need not do what the guard read in the script.
-func (r *run) findShell(env []string, names ...string) (string, error) {
-	for _, name := range names {
-		for _, path := range []string{searchPath(env), program.DefaultPath} {
-			if shell, err := program.Find(name, path, r.action.Dir); err == nil && (path == program.DefaultPath || !r.isPlantable(shell)) {
-				return shell, nil
-			}
-		}
-	}
-	return "", &program.Error{Name: names[0], Missing: true, Reason: "no shell found; add the folder that holds one to PATH"}
-}
-
 type applyLimits func(limits.Limits, *sandbox.Spec) (*limits.Enforcer, error)
 
 func (r *run) spawn(backend sandbox.Backend, spec *sandbox.Spec, apply applyLimits) error {
@@ -159,95 +128,4 @@ func (r *run) exec(backend sandbox.Backend, spec *sandbox.Spec) (sandbox.Process
 		return nil, r.diagnose(spec.Args[0], failure)
 	}
 	return process, err
-}
-
-func (r *run) diagnose(name string, failure *sandbox.ExecError) error {
-	files := program.Needs(failure.Path)
-	for _, file := range files {
-		file = r.policy.Resolve(file)
-		if decision := r.policy.Read(file); !decision.Allowed {
-			r.journal.Denied(sandbox.Denial{Kind: sandbox.KindRead, Target: file, Rule: decision.Rule, Fix: decision.Fix})
-			return &program.Error{Name: name, Reason: "cannot start, since the sandbox may not read " + display.ShellQuote(file)}
-		}
-	}
-	return program.Diagnose(name, files, failure.Errno)
-}
-
-func (r *run) openNetwork() (err error) {
-	if r.network != nil {
-		return nil
-	}
-	r.network, err = openNetwork(networkConfig{
-		Policy: r.policy, Session: r.sandbox.config.Session, Environ: r.environ,
-		Observe: r.journal.connection, Observer: networkObserver{&r.journal},
-		Ask: func(ctx context.Context, host string, port uint16) bool {
-			return r.sandbox.gate.Decide(ctx, gate.Action{Tool: gate.Connect, Host: host, Port: port}).Allowed()
-		},
-		Askable: func(string) bool { return r.sandbox.config.Session != "" || r.sandbox.canAsk() },
-	})
-	return err
-}
-
-func (r *run) closeNetwork() {
-	if r.network != nil {
-		r.network.close()
-		r.network = nil
-	}
-}
-
-// warnOfSockets looks into a granted folder too, and goes by both of a link's names.
-func (r *run) warnOfSockets() {
-	for _, granted := range r.policy.Files().UnixSockets {
-		sockets := []string{granted}
-		entries, _ := os.ReadDir(granted)
-		for _, entry := range entries {
-			if entry.Type() == fs.ModeSocket {
-				sockets = append(sockets, filepath.Join(granted, entry.Name()))
-			}
-		}
-		for _, socket := range sockets {
-			if power := explain.SocketPower(socket); power != "" {
-				r.journal.Notice(fmt.Sprintf("the socket %s amounts to full access: it lets the command %s", display.ShellQuote(socket), power))
-			}
-		}
-	}
-}
-
-// beginSnapshot copies the workspace first, unless each change will be announced.
-func (r *run) beginSnapshot(announced bool) (err error) {
-	if !r.Snapshot {
-		return nil
-	}
-	if r.recorder == nil {
-		r.recorder, err = snapshot.Begin(r.policy.DataDir(), r.policy.ProjectID(), r.policy.Workspace())
-	}
-	if err == nil && !announced {
-		err = r.recorder.SaveAll()
-	}
-	if err != nil {
-		return fmt.Errorf("cannot take a snapshot: %w", err)
-	}
-	return nil
-}
-
-func (r *run) hearChanges(spec *sandbox.Spec, caches *toolcache.Caches) {
-	spec.BeforeChange = func(path string) error {
-		if caches.BeforeChange(path); r.recorder == nil {
-			return nil
-		}
-		return r.recorder.BeforeChange(path)
-	}
-	if r.recorder != nil {
-		spec.BeforeMove = r.recorder.BeforeMove
-	}
-}
-
-func (r *run) finishSnapshot() error {
-	if r.recorder == nil {
-		return nil
-	}
-	if err := r.recorder.Finish(); err != nil {
-		return fmt.Errorf("cannot complete the snapshot: %w", err)
-	}
-	return nil
 }

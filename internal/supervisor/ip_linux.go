@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"net"
 	"net/netip"
@@ -14,28 +13,6 @@ import (
 )
 
 var localhost = netip.AddrFrom4([4]byte{127, 0, 0, 1})
-
-// destination reads an address as the kernel would, for which "any" means this host.
-func (a sockaddr) destination() (netip.AddrPort, error) {
-	const oldestInet6Size = 24
-	var address netip.Addr
-	switch family := a.family(); {
-	case family == unix.AF_INET && len(a) >= unix.SizeofSockaddrInet4:
-		address = netip.AddrFrom4([4]byte(a[4:8]))
-	case family == unix.AF_INET6 && len(a) >= oldestInet6Size:
-		address = netip.AddrFrom16([16]byte(a[8:24])).Unmap()
-	case family == unix.AF_INET || family == unix.AF_INET6:
-		return netip.AddrPort{}, unix.EINVAL
-	default:
-		return netip.AddrPort{}, unix.EAFNOSUPPORT
-	}
-	if address == netip.IPv4Unspecified() {
-		address = localhost
-	} else if address == netip.IPv6Unspecified() {
-		address = netip.IPv6Loopback()
-	}
-	return netip.AddrPortFrom(address, binary.BigEndian.Uint16(a[2:])), nil
-}
 
 // connectIP closes socket.
 func (s *Supervisor) connectIP(c *call, socket borrowedSocket, address sockaddr) reply {

@@ -1,8 +1,6 @@
 package supervisor
 
 import (
-	"encoding/binary"
-
 	"golang.org/x/sys/unix"
 
 	"github.com/jail-sandbox/jail/internal/sandbox"
@@ -84,22 +82,6 @@ func (s *Supervisor) giveSocket(fd, kind int, err error) reply {
 	}
 	return giveFile(fd, err, kind&unix.SOCK_CLOEXEC != 0)
 }
-
-// A sockaddr is an address as the command gave it.
-type sockaddr []byte
-
-const maxSockaddrSize = 128
-
-func (c *call) readSockaddr(n int) (sockaddr, error) {
-	size := c.int(n + 1)
-	if size < 2 || size > maxSockaddrSize {
-		return nil, unix.EINVAL
-	}
-	address := make(sockaddr, size)
-	return address, c.read(c.args[n], address)
-}
-
-func (a sockaddr) family() int { return int(binary.NativeEndian.Uint16(a)) }
 
 // bind may proceed in doubt: the worst that a swapped argument can make is a
 // socket's name in a writable folder, which nothing can read or run.

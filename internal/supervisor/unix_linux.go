@@ -1,7 +1,6 @@
 package supervisor
 
 import (
-	"bytes"
 	"os"
 	"strconv"
 	"strings"
@@ -100,12 +99,6 @@ func (s *Supervisor) datagramPair(c *call) reply {
 		theirs[i] = int32(number)
 	}
 	return outcome(c.write(c.args[3], spawn.BytesOf(&theirs)))
-}
-
-// unixPath is empty for an abstract name.
-func (a sockaddr) unixPath() string {
-	path, _, _ := bytes.Cut(a[2:], []byte{0})
-	return string(path)
 }
 
 func (s *Supervisor) bindUnix(c *call, address sockaddr) reply {
