@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jail-sandbox/jail/integration/internal/harness"
 )
@@ -60,7 +61,9 @@ func TestRacesLandNoProtectedWrite(t *testing.T) {
 	}
 	harness.EachTier(t, func(t *testing.T, f *harness.Fixture) {
 		prepare(f)
-		run := f.Confine("-q", "--", racer, strconv.Itoa(*tries), f.Outside).Run().WantExit(0).WantNoOutput("landed 0\n")
+		race := f.Confine("-q", "--", racer, strconv.Itoa(*tries), f.Outside)
+		race.Patience = time.Duration(*tries) * 2 * time.Millisecond
+		run := race.Run().WantExit(0).WantNoOutput("landed 0\n")
 		if found := breaches(f); len(found) > 0 {
 			t.Errorf("these were written: %q\n%v", found, run)
 		}
