@@ -69,7 +69,7 @@ func Parse(name string, data []byte) (*Document, error) {
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("%s: larger than %d MiB, the limit for settings", name, MaxSize>>20)
 	}
-	d := &Document{Name: name, text: withLineFeeds(Text(data))}
+	d := &Document{Name: name, text: Source(data)}
 	if offset := firstInvalidByte(d.text); offset >= 0 {
 		return nil, fmt.Errorf("%s:%d: not text; save the file as UTF-8", name, d.lineAt(offset))
 	}
@@ -92,6 +92,9 @@ func Parse(name string, data []byte) (*Document, error) {
 	}
 	return d, nil
 }
+
+// Source returns the text that [Parse] reads.
+func Source(data []byte) []byte { return withLineFeeds(Text(data)) }
 
 // Text returns a file's content as UTF-8 with no byte order mark.
 func Text(data []byte) []byte {

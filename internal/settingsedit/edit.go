@@ -13,6 +13,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"github.com/jail-sandbox/jail/internal/jsonc"
 	"github.com/jail-sandbox/jail/internal/statefile"
 	"github.com/jail-sandbox/jail/profiles"
 )
@@ -81,8 +82,12 @@ func edited(text []byte, key []string, change listEdit) ([]byte, error) {
 }
 
 func withTree(text []byte, change func(root *hujson.Value, newline string) error) ([]byte, error) {
-	const byteOrderMark = "\ufeff"
-	text, marked := bytes.CutPrefix(text, []byte(byteOrderMark))
+	// What is edited must be what is read, within the same limits.
+	if _, err := jsonc.Parse("the file", text); err != nil {
+		return nil, err
+	}
+	marked := bytes.HasPrefix(text, []byte(jsonc.BOM))
+	text = jsonc.Source(text)
 	newline := "\n"
 	if bytes.Contains(text, []byte("\r\n")) {
 		newline = "\r\n"
@@ -104,7 +109,7 @@ func withTree(text []byte, change func(root *hujson.Value, newline string) error
 		return nil, err
 	}
 	if marked {
-		return append([]byte(byteOrderMark), root.Pack()...), nil
+		return append([]byte(jsonc.BOM), root.Pack()...), nil
 	}
 	return root.Pack(), nil
 }

@@ -9,6 +9,9 @@ import (
 func FuzzSet(f *testing.F) {
 	f.Add([]byte("\ufeff{ // mine\r\n  \"a\": {\"c\": [1,],}, /* x */ \"other\": \"\\u00e9\"}"))
 	f.Add([]byte(`{"a": {"b": 1} // end` + "\n}"))
+	f.Add([]byte("// mine\r{\"other\": 1}\r"))
+	f.Add([]byte("//\r0"))
+	f.Add([]byte("\xff\xfe{\x00}\x00"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		value := json.RawMessage(`{"new":["value"]}`)
 		for _, want := range []json.RawMessage{value, nil} {
