@@ -131,6 +131,9 @@ func TestAnEnvelopeIsSeenThrough(t *testing.T) {
 		c.envelope(denied), c.envelope("pwd() { " + denied + "; }"), c.envelope("true") + "; " + denied, denied + " && " + c.envelope("true"),
 		strings.Replace(c.envelope(denied), "&& eval", "&& eval --", 1), strings.Replace(c.envelope("true"), "|| true", "|| true && true $("+denied+" >&2)", 1),
 		strings.Replace(c.envelope("true"), "|| :;", "|| :; "+denied+";", 1),
+		// The parser and bash differ on a carriage return, and on a continuation after a dollar.
+		c.envelope("echo \\\r\n" + denied), strings.Replace(c.envelope("true"), "|| true", "|| true \\\r\n"+denied, 1),
+		strings.Replace(c.envelope("true"), "eval true", "eval \"echo '$\\\n("+denied+")'\"", 1),
 	} {
 		if control := f.ControlScript(script + "; cat " + c.folderFile).Run(); !strings.Contains(control.Stdout+control.Stderr, "deniable") {
 			t.Fatal(control)

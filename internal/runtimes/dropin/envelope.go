@@ -42,16 +42,24 @@ const (
 	roleFolder
 )
 
+// carriageReturn stands in for that character, which the parser would take for
+// a space where bash takes it for a letter.
+const carriageReturn = "\x1e"
+
 // parseEnvelope returns nil for a script that has no step of Claude Code's own.
 func parseEnvelope(script string) *envelope {
 	if !strings.Contains(script, "shell-snapshots") && !strings.Contains(script, "pwd -P >|") && !strings.Contains(script, tidyingMark) {
+		return nil
+	}
+	// The parser would drop the one, and we would take the other for a stand-in.
+	if strings.ContainsAny(script, "\x00"+carriageReturn) {
 		return nil
 	}
 	// The guard says what is wrong with a script, and refuses one nested too deep to parse.
 	if _, err := guard.Script(script, guard.Context{}); err != nil {
 		return nil
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	file, err := syntax.NewParser().Parse(strings.NewReader(strings.ReplaceAll(script, "\r", carriageReturn)), "")
 	if err != nil {
 		return nil
 	}
@@ -194,7 +202,7 @@ func literal(word *syntax.Word) string {
 	for _, part := range word.Parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
-			if strings.ContainsAny(part.Value, "*?[{~") {
+			if strings.ContainsAny(part.Value, "*?[{~") || mayExpand(part) {
 				return ""
 			}
 		case *syntax.SglQuoted:
@@ -202,7 +210,7 @@ func literal(word *syntax.Word) string {
 				return ""
 			}
 		case *syntax.DblQuoted:
-			if part.Dollar || slices.ContainsFunc(part.Parts, func(inner syntax.WordPart) bool { _, ok := inner.(*syntax.Lit); return !ok }) {
+			if part.Dollar || slices.ContainsFunc(part.Parts, mayExpand) {
 				return ""
 			}
 		default:
@@ -210,9 +218,16 @@ func literal(word *syntax.Word) string {
 		}
 	}
 	if fields, err := expand.Fields(nil, word); err == nil && len(fields) == 1 {
-		return fields[0]
+		return strings.ReplaceAll(fields[0], carriageReturn, "\r")
 	}
 	return ""
+}
+
+// mayExpand counts any dollar that is not escaped. The parser takes one before a
+// line continuation for a letter, and bash reads on.
+func mayExpand(part syntax.WordPart) bool {
+	text, ok := part.(*syntax.Lit)
+	return !ok || strings.Contains(strings.NewReplacer(`\\`, "", `\$`, "").Replace(text.Value), "$")
 }
 
 func isSnapshot(path string) bool {

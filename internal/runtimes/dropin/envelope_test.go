@@ -25,7 +25,7 @@ func TestAStepThatCouldDoHarmIsNotRecognised(t *testing.T) {
 }
 
 func FuzzEnvelope(f *testing.F) {
-	for _, seed := range []string{"ls", "echo 'a' \"b\" \\\n$c", "cat <<E\nx\nE", "true; true # c", "true >/dev/null ;\n{ true; }", "é\t*"} {
+	for _, seed := range []string{"ls", "echo 'a' \"b\" \\\n$c", "cat <<E\nx\nE", "true; true # c", "true >/dev/null ;\n{ true; }", "é\t*", "l\x00s", "a \\\r\nb"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, command string) {
@@ -39,7 +39,7 @@ func FuzzEnvelope(f *testing.F) {
 				}
 				return "true"
 			})
-			if _, err := syntax.NewParser().Parse(strings.NewReader(blanked), ""); err != nil {
+			if _, err := syntax.NewParser().Parse(strings.NewReader(strings.ReplaceAll(blanked, "\r", carriageReturn)), ""); err != nil {
 				t.Fatalf("%q became %q: %v", command, blanked, err)
 			}
 		}
