@@ -12,7 +12,7 @@ import (
 func TestRulesForEtcFollowTheSettings(t *testing.T) {
 	// Through a variable, so that the sandbox answers and not the guard.
 	const script = `for name in passwd group; do head -c1 "$DIR/$name" >/dev/null 2>&1 && printf '%s ' $name; done; true`
-	harness.EachTierAndUser(t, func(t *testing.T, f *harness.Fixture) {
+	harness.EachTierAndUser(t, func(_ *testing.T, f *harness.Fixture) {
 		f.Setenv("DIR", "/etc")
 		f.Mkdir("etc")
 		f.ControlScript(script).Run().WantExactStdout("passwd group ")
