@@ -6,11 +6,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // A lab is a throwaway folder for one row. It keeps its first error, and from
@@ -18,18 +20,42 @@ import (
 type lab struct {
 	root, jail, peers string
 	effort            float64
-	err               error
+	// user runs the commands, if that is not the caller.
+	user *syscall.Credential
+	err  error
 }
 
 func newLab(jail, peers string, effort float64) *lab {
 	l := &lab{effort: effort}
-	var errs [3]error
+	var errs [2]error
 	// Not under /tmp, which sandboxes treat specially.
 	l.root, errs[0] = os.MkdirTemp("/var/tmp", "jail-bench-")
-	l.jail, errs[1] = filepath.Abs(jail)
-	l.peers, errs[2] = filepath.Abs(peers)
+	l.peers, errs[1] = filepath.Abs(peers)
 	l.check(errors.Join(errs[:]...))
+	l.install(jail)
 	return l
+}
+
+// install copies the binary, as an installer would. The page cache can hold
+// the linker's own output in smaller pages, which slows each start.
+func (l *lab) install(jail string) {
+	binary, err := os.ReadFile(jail)
+	l.check(err)
+	if l.jail = filepath.Join(l.root, "jail"); l.err == nil {
+		l.check(os.WriteFile(l.jail, binary, 0o755))
+	}
+}
+
+// dropPrivileges gives the lab to the user nobody, if the caller is root.
+func (l *lab) dropPrivileges() {
+	const nobody = 65534
+	if os.Getuid() != 0 || l.err != nil {
+		return
+	}
+	l.user = &syscall.Credential{Uid: nobody, Gid: nobody}
+	l.check(filepath.WalkDir(l.root, func(path string, _ fs.DirEntry, err error) error {
+		return errors.Join(err, os.Lchown(path, nobody, nobody))
+	}))
 }
 
 func (l *lab) check(err error) { l.err = cmp.Or(l.err, err) }
@@ -93,6 +119,7 @@ func (c command) cmd() *exec.Cmd {
 	cmd := exec.Command(c.argv[0], c.argv[1:]...)
 	cmd.Dir = c.site.workspace
 	cmd.Env = []string{"HOME=" + c.site.home, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: c.site.user}
 	return cmd
 }
 

@@ -21,7 +21,8 @@ type row struct {
 
 func rows() []row {
 	return []row{
-		{"start", measureStart}, {"peers", measurePeers}, {"scale", measureScale}, {"memory", measureMemory},
+		{"start", measureStart}, {"unprivileged", measureUnprivileged},
+		{"peers", measurePeers}, {"scale", measureScale}, {"memory", measureMemory},
 		{"go", measureGoBuild}, {"git", measureGitStatus}, {"npm", measureNpmInstall}, {"unpack", measureUnpack},
 		{"tunnel", measureTunnel}, {"download", measureDownload}, {"connect", measureConnect}, {"connections", measureConnections},
 	}

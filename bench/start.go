@@ -15,17 +15,17 @@ import (
 
 const (
 	idle        = "/bin/true"
+	write       = "echo x > f"
 	plainBwrap  = "plain bubblewrap"
 	startRounds = 300
 )
 
 func measureStart(l *lab) []figure {
 	s := l.newSite("empty")
-	const write = "echo x > f"
 	ms := l.medians(startRounds,
 		s.bubblewrapped(idle), s.jailed("--", idle), s.jailed("--allow-domain", "api.test", "--", idle),
 		s.jailed("--no-namespaces", "--", idle), s.jailed("--backend", "bwrap", "--", idle),
-		s.jailed("-c", write), s.bubblewrapped("bash", "-c", write))
+		s.jailed("-c", write), s.bubblewrapped("bash", "-c", write), s.jailed("version"))
 	return []figure{
 		timed("jail -- /bin/true", ms[1], plainBwrap, ms[0], atMost(1.25)),
 		timed("with an allowlist", ms[2], "no allowlist", ms[1], atMost(1.1)),
@@ -33,6 +33,17 @@ func measureStart(l *lab) []figure {
 		timed("with --backend bwrap", ms[4], plainBwrap, ms[0], target{}),
 		timed("jail -c 'echo x > f'", ms[5], plainBwrap+", /bin/true", ms[0], atMost(1.75)),
 		timed("jail -c 'echo x > f'", ms[5], plainBwrap+", same script", ms[6], target{}),
+		timed("jail version, which only loads", ms[7], plainBwrap, ms[0], target{}),
+	}
+}
+
+func measureUnprivileged(l *lab) []figure {
+	s := l.newSite("empty")
+	l.dropPrivileges()
+	ms := l.medians(startRounds, s.bubblewrapped(idle), s.jailed("--", idle), s.jailed("-c", write))
+	return []figure{
+		timed("jail -- /bin/true, unprivileged", ms[1], plainBwrap, ms[0], atMost(1.25)),
+		timed("jail -c 'echo x > f', unprivileged", ms[2], plainBwrap+", /bin/true", ms[0], atMost(1.75)),
 	}
 }
 
@@ -46,7 +57,7 @@ func measureScale(l *lab) []figure {
 
 	var commands []command
 	for _, s := range []site{empty, files, rules, entries} {
-		commands = append(commands, s.jailed("-c", "echo x > f"))
+		commands = append(commands, s.jailed("-c", write))
 	}
 	ms := l.medians(startRounds, commands...)
 	var figures []figure
