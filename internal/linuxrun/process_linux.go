@@ -7,6 +7,7 @@ import (
 	"net"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -178,7 +179,7 @@ func (p *process) awaitEnd() spawn.Change {
 	}
 }
 
-// release returns once nothing of the run is left.
+// release returns once nothing of the run is left, or nothing can end it.
 func (p *process) release() {
 	p.mu.Lock()
 	p.ending = true
@@ -190,7 +191,18 @@ func (p *process) release() {
 	if !p.mechanisms.Namespaces {
 		// If the reaper was killed, the keeper sweeps up.
 		p.link.Drained(sweepMilliseconds)
+		select {
+		case <-p.served:
+		case <-time.After(sweepMilliseconds * time.Millisecond):
+			// Both were killed, and the supervisor waits for a survivor's next call.
+			go p.closeWhenServed()
+			return
+		}
 	}
+	p.closeWhenServed()
+}
+
+func (p *process) closeWhenServed() {
 	<-p.served
 	close(p.reaped)
 	if p.supervisor != nil {

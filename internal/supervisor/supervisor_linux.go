@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -44,7 +45,9 @@ type Supervisor struct {
 	loopback *loopback.Loopback
 	keeper   spawn.Keeper
 	listener int
-	stop     int
+	// stop wakes a poll. A wait for a call can't be woken, and sees stopped after it.
+	stop    int
+	stopped atomic.Bool
 
 	// ctx ends with the run, and with it every call that is still waiting.
 	ctx     context.Context
@@ -86,7 +89,7 @@ func (s *Supervisor) Serve() {
 	polls := []unix.PollFd{{Fd: int32(s.listener), Events: unix.POLLIN}, {Fd: int32(s.stop), Events: unix.POLLIN}}
 	c := &call{listener: s.listener}
 	for {
-		for s.isRecentKernel() && c.receive() {
+		for s.isRecentKernel() && !s.stopped.Load() && c.receive() {
 			s.answer(c)
 		}
 		_, err := unix.Ppoll(polls, nil, nil)
@@ -106,8 +109,9 @@ func (s *Supervisor) Serve() {
 // the wait for a call ends by itself with the run.
 func (s *Supervisor) isRecentKernel() bool { return s.LandlockABI >= ABIScopes }
 
-// Stop makes Serve return, at the latest when the run's last process has ended.
+// Stop makes Serve return, at the latest after the next call or the last process.
 func (s *Supervisor) Stop() {
+	s.stopped.Store(true)
 	_, _ = unix.Write(s.stop, []byte{1, 0, 0, 0, 0, 0, 0, 0})
 }
 
