@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -12,6 +13,8 @@ import (
 
 // helperArgument makes the program act as pid 1 inside bubblewrap.
 const helperArgument = "--jail-bwrap-helper"
+
+var helperName = [16]byte{'s', 'a', 'n', 'd', 'b', 'o', 'x', '-', 'h', 'e', 'l', 'p', 'e', 'r'}
 
 // The helper's descriptors.
 const (
@@ -38,6 +41,8 @@ func help() error {
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return os.NewSyscallError("prctl", err)
 	}
+	// Or ps would name it after its descriptor.
+	_ = unix.Prctl(unix.PR_SET_NAME, uintptr(unsafe.Pointer(&helperName)), 0, 0, 0)
 	// The runtime unblocks the signals that would end it. They are the command's.
 	for _, fatal := range [...]os.Signal{
 		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGABRT,

@@ -2,6 +2,7 @@ package running
 
 import (
 	"os"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -29,5 +30,20 @@ func TestJailEndsWhenAllItsHelpersAreKilled(t *testing.T) {
 			}
 		}
 		cmd.Wait().WantExit(128 + int(syscall.SIGKILL))
+	})
+}
+
+func TestHelpersHaveTellingNames(t *testing.T) {
+	eachTier(t, func(t *testing.T, f *harness.Fixture) {
+		s := newSleeper()
+		cmd := f.Script("exec " + s.String()).Start()
+		s.await(t, 1)
+		for _, process := range proctree.Below(cmd.Process.Pid) {
+			if !slices.Contains([]string{"jail", "bwrap", "sandbox-helper", "sandbox-reaper", "sleep"}, process.Name) {
+				t.Errorf("a process of the run is named %q", process.Name)
+			}
+		}
+		_ = cmd.Process.Kill()
+		cmd.Wait()
 	})
 }
