@@ -130,7 +130,7 @@ need_mcp_client() {
 	export JAIL_TEST_MCP_CLIENT=$prefix/node_modules
 	[ ! -e "$JAIL_TEST_MCP_CLIENT/.package-lock.json" ] || return 0
 	say "installing the MCP client for TypeScript $version"
-	npm install --silent --ignore-scripts --no-audit --no-fund --prefix "$prefix" "@modelcontextprotocol/client@$version"
+	npm install --loglevel=error --ignore-scripts --no-audit --no-fund --prefix "$prefix" "@modelcontextprotocol/client@$version"
 }
 
 # need_program COMMAND CONDA-PACKAGE... puts a program on PATH, from conda-forge if it is missing.
