@@ -36,13 +36,15 @@ func newLab(jail, peers string, effort float64) *lab {
 	return l
 }
 
-// install copies the binary, as an installer would. The page cache can hold
-// the linker's own output in smaller pages, which slows each start.
+// install copies the binary as "make install" does. How a file was written
+// decides the size of its pages in the cache, and so the cost of a start.
 func (l *lab) install(jail string) {
-	binary, err := os.ReadFile(jail)
-	l.check(err)
-	if l.jail = filepath.Join(l.root, "jail"); l.err == nil {
-		l.check(os.WriteFile(l.jail, binary, 0o755))
+	l.jail = filepath.Join(l.root, "jail")
+	if l.err != nil {
+		return
+	}
+	if output, err := exec.Command("install", "-m", "755", jail, l.jail).CombinedOutput(); err != nil {
+		l.check(fmt.Errorf("installing %s: %w\n%s", jail, err, output))
 	}
 }
 

@@ -14,49 +14,51 @@ import (
 // measureMemory looks at a run that has written a file and now waits.
 func measureMemory(l *lab) []figure {
 	s := l.newSite("memory")
-	var figures []figure
-	for _, variant := range []struct{ name, flag string }{{"", "--backend=landlock"}, {", --no-namespaces", "--no-namespaces"}} {
-		kB, err := idleMemory(s.jailed(variant.flag, "--allow-domain", "api.test", "-c", "echo x > f; echo ready; read -r _"))
+	resident := func(name string, flags ...string) figure {
+		kB, err := idleMemory(s.jailed(append(flags, "--allow-domain", "api.test", "-c", "echo x > f; echo ready; read -r _")...))
 		l.check(err)
-		figures = append(figures,
-			figure{"resident memory of all jail's processes" + variant.name, kB["Rss:"] / 1000, "the budget", 20, "MB", atMost(1)},
-			figure{"the same, shared pages counted once" + variant.name, kB["Pss:"] / 1000, "the budget", 20, "MB", atMost(1)})
+		return figure{name, kB / 1000, "the budget", 20, "MB", atMost(1)}
 	}
-	return figures
+	figures := []figure{resident("resident memory of all jail's processes"), resident("the same, --no-namespaces", "--no-namespaces")}
+	l.cacheInLargePages()
+	return append(figures, resident("the same, binary cached in 2 MB pages"))
 }
 
-// idleMemory sums smaps_rollup over a run's processes, less the command's.
-func idleMemory(c command) (map[string]float64, error) {
+// cacheInLargePages rewrites the binary in one call. The kernel may then cache
+// it in pages of 2 MB, and map each whole into every process that touches it.
+func (l *lab) cacheInLargePages() {
+	binary, err := os.ReadFile(l.jail)
+	l.check(errors.Join(err, os.Remove(l.jail), os.WriteFile(l.jail, binary, 0o755)))
+}
+
+// idleMemory sums the resident kB of a run's processes, less the command's.
+func idleMemory(c command) (float64, error) {
 	cmd := c.cmd()
 	input, inputErr := cmd.StdinPipe()
 	output, outputErr := cmd.StdoutPipe()
 	if err := errors.Join(inputErr, outputErr, cmd.Start()); err != nil {
-		return nil, err
+		return 0, err
 	}
 	_, err := bufio.NewReader(output).ReadString('\n')
-	kB := map[string]float64{}
+	var total float64
 	for _, pid := range withDescendants(fmt.Sprint(cmd.Process.Pid)) {
 		if name, _ := os.ReadFile("/proc/" + pid + "/comm"); string(name) != "bash\n" {
-			err = errors.Join(err, addMemory(kB, pid))
+			kB, readErr := residentKB(pid)
+			total, err = total+kB, errors.Join(err, readErr)
 		}
 	}
 	_, _ = fmt.Fprintln(input)
-	return kB, errors.Join(err, cmd.Wait())
+	return total, errors.Join(err, cmd.Wait())
 }
 
-func addMemory(kB map[string]float64, pid string) error {
+func residentKB(pid string) (kB float64, err error) {
 	rollup, err := os.ReadFile("/proc/" + pid + "/smaps_rollup")
 	if err != nil {
-		return fmt.Errorf("%w; only root can measure jail's processes", err)
+		return 0, fmt.Errorf("%w; only root can measure jail's processes", err)
 	}
-	for line := range strings.Lines(string(rollup)) {
-		var field string
-		var size float64
-		if _, err := fmt.Sscan(line, &field, &size); err == nil {
-			kB[field] += size
-		}
-	}
-	return nil
+	_, rest, _ := strings.Cut(string(rollup), "\nRss:")
+	_, err = fmt.Sscan(rest, &kB)
+	return kB, err
 }
 
 func withDescendants(pid string) []string {

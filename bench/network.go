@@ -181,9 +181,9 @@ func measureConnections(l *lab) []figure {
 	defer s.listener.Close()
 	var megabytes []float64
 	note := func(_ float64, pid int) {
-		kB := map[string]float64{}
-		l.check(addMemory(kB, strconv.Itoa(pid)))
-		megabytes = append(megabytes, kB["Rss:"]/1000)
+		kB, err := residentKB(strconv.Itoa(pid))
+		l.check(err)
+		megabytes = append(megabytes, kB/1000)
 	}
 	jail := s.paths()[tunnelled]
 	s.client(jail, "hold", []int{5000}, note)
