@@ -153,7 +153,7 @@ func measureDownload(l *lab) (figures []figure) {
 		speed := s.compare(paths, 5, kind.task, 1000)
 		_ = s.listener.Close()
 		for _, i := range []int{tunnelled, captured} {
-			figures = append(figures, figure{kind.name + " in " + paths[i].name, speed[i], "direct", speed[direct], "MB/s", atLeast(0.8)})
+			figures = append(figures, figure{kind.name + " in " + paths[i].name, speed[i], "direct", speed[direct], "MB/s", atLeast(0.9)})
 		}
 		for i := firstPeer; i < len(paths); i++ {
 			figures = append(figures, figure{kind.name + " in jail", speed[tunnelled], paths[i].name, speed[i], "MB/s", atLeast(1)})
