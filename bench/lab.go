@@ -26,26 +26,14 @@ type lab struct {
 }
 
 func newLab(jail, peers string, effort float64) *lab {
-	l := &lab{effort: effort}
-	var errs [2]error
 	// Not under /tmp, which sandboxes treat specially.
-	l.root, errs[0] = os.MkdirTemp("/var/tmp", "jail-bench-")
-	l.peers, errs[1] = filepath.Abs(peers)
-	l.check(errors.Join(errs[:]...))
-	l.install(jail)
+	root, rootErr := os.MkdirTemp("/var/tmp", "jail-bench-")
+	peers, peersErr := filepath.Abs(peers)
+	l := &lab{root: root, jail: filepath.Join(root, "jail"), peers: peers, effort: effort, err: errors.Join(rootErr, peersErr)}
+	// As "make install" does: how a file was written decides the size of its
+	// pages in the cache, and so the cost of a start.
+	l.run(site{lab: l}.plain("install", "-m", "755", jail, l.jail))
 	return l
-}
-
-// install copies the binary as "make install" does. How a file was written
-// decides the size of its pages in the cache, and so the cost of a start.
-func (l *lab) install(jail string) {
-	l.jail = filepath.Join(l.root, "jail")
-	if l.err != nil {
-		return
-	}
-	if output, err := exec.Command("install", "-m", "755", jail, l.jail).CombinedOutput(); err != nil {
-		l.check(fmt.Errorf("installing %s: %w\n%s", jail, err, output))
-	}
 }
 
 // dropPrivileges gives the lab to the user nobody, if the caller is root.

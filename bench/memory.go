@@ -7,8 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
+
+	"github.com/jail-sandbox/jail/internal/proctree"
 )
 
 // measureMemory looks at a run that has written a file and now waits.
@@ -41,9 +42,9 @@ func idleMemory(c command) (float64, error) {
 	}
 	_, err := bufio.NewReader(output).ReadString('\n')
 	var total float64
-	for _, pid := range withDescendants(fmt.Sprint(cmd.Process.Pid)) {
-		if name, _ := os.ReadFile("/proc/" + pid + "/comm"); string(name) != "bash\n" {
-			kB, readErr := residentKB(pid)
+	for _, process := range append(proctree.Below(cmd.Process.Pid), proctree.Entry{PID: cmd.Process.Pid}) {
+		if process.Name != "bash" {
+			kB, readErr := residentKB(process.PID)
 			total, err = total+kB, errors.Join(err, readErr)
 		}
 	}
@@ -51,23 +52,12 @@ func idleMemory(c command) (float64, error) {
 	return total, errors.Join(err, cmd.Wait())
 }
 
-func residentKB(pid string) (kB float64, err error) {
-	rollup, err := os.ReadFile("/proc/" + pid + "/smaps_rollup")
+func residentKB(pid int) (kB float64, err error) {
+	rollup, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
 	if err != nil {
 		return 0, fmt.Errorf("%w; only root can measure jail's processes", err)
 	}
 	_, rest, _ := strings.Cut(string(rollup), "\nRss:")
 	_, err = fmt.Sscan(rest, &kB)
 	return kB, err
-}
-
-func withDescendants(pid string) []string {
-	pids := []string{pid}
-	statuses, _ := filepath.Glob("/proc/[0-9]*/status")
-	for _, file := range statuses {
-		if status, _ := os.ReadFile(file); strings.Contains(string(status), "\nPPid:\t"+pid+"\n") {
-			pids = append(pids, withDescendants(filepath.Base(filepath.Dir(file)))...)
-		}
-	}
-	return pids
 }

@@ -181,7 +181,7 @@ func measureConnections(l *lab) []figure {
 	defer s.listener.Close()
 	var megabytes []float64
 	note := func(_ float64, pid int) {
-		kB, err := residentKB(strconv.Itoa(pid))
+		kB, err := residentKB(pid)
 		l.check(err)
 		megabytes = append(megabytes, kB/1000)
 	}

@@ -9,8 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -18,6 +16,7 @@ import (
 	"time"
 
 	"github.com/jail-sandbox/jail/integration/internal/harness"
+	"github.com/jail-sandbox/jail/internal/proctree"
 )
 
 var (
@@ -112,8 +111,8 @@ func processesIn(f *harness.Fixture) (names []string) {
 }
 
 func processName(pid int) string {
-	name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid))
-	return strings.TrimSpace(string(name))
+	process, _ := proctree.Lookup(pid)
+	return process.Name
 }
 
 // lineOfDescent lists jail, its helpers and the command, as far as they exist.
@@ -129,11 +128,9 @@ func lineOfDescent(pid int) []int {
 }
 
 func firstChild(pid int) int {
-	statuses, _ := filepath.Glob("/proc/[0-9]*/status")
-	for _, file := range statuses {
-		if status, _ := os.ReadFile(file); strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", pid)) {
-			child, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
-			return child
+	for _, process := range proctree.Table() {
+		if process.Parent == pid {
+			return process.PID
 		}
 	}
 	return 0
